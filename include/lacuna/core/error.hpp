@@ -1,0 +1,90 @@
+// The error family, and how messages are put together.
+#pragma once
+
+#include <array>
+#include <charconv>
+#include <concepts>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+#include <lacuna/core/config.hpp>
+
+// Outside the inline namespace, so that any file catches what a differently built one throws.
+namespace lacuna {
+
+/// The base of all that the library throws.
+class error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// A wrong shape, index or option, or one vector passed as both input and output.
+class argument_error : public error {
+ public:
+  using error::error;
+};
+
+/// A file that cannot be opened, parsed or written.
+class file_error : public error {
+ public:
+  using error::error;
+};
+
+/// Values that an operation cannot work with: a zero pivot, or an entry too large for its storage.
+class numeric_error : public error {
+ public:
+  using error::error;
+};
+
+/// A job past a stated limit: the index type, the machine's memory or a format's fill.
+class limit_error : public error {
+ public:
+  using error::error;
+};
+
+}  // namespace lacuna
+
+namespace lacuna::inline LACUNA_ABI::detail {
+
+inline void append_text(std::string& out, std::string_view words) {
+  out += words;
+}
+
+template <class Number>
+  requires std::integral<Number> || std::floating_point<Number>
+void append_text(std::string& out, Number value) {
+  std::array<char, 32> digits{};
+  char* const first = digits.data();
+  if constexpr (std::integral<Number>) {
+    out.append(first, std::to_chars(first, first + digits.size(), value).ptr);
+  } else {
+    out.append(first, std::to_chars(first, first + digits.size(), value, std::chars_format::general, 4).ptr);
+  }
+}
+
+/// Joins strings and numbers, whatever the locale. Reals keep four digits.
+template <class... Parts>
+std::string text(Parts... parts) {
+  std::string out;
+  (append_text(out, parts), ...);
+  return out;
+}
+
+/// Throws an `Error` whose message is `text(parts...)`.
+template <std::derived_from<error> Error, class... Parts>
+[[noreturn, gnu::cold, gnu::noinline]] void fail(Parts... parts) {
+  throw Error(text(parts...));
+}
+
+/// "3 x 4", for messages.
+inline std::string shape_text(std::size_t rows, std::size_t cols) {
+  return text(rows, " x ", cols);
+}
+
+/// "(3, 4)", for messages. An index that was negative before it became unsigned shows as it was typed.
+inline std::string position_text(std::size_t row, std::size_t col) {
+  return text("(", static_cast<std::ptrdiff_t>(row), ", ", static_cast<std::ptrdiff_t>(col), ")");
+}
+
+}  // namespace lacuna::inline LACUNA_ABI::detail

@@ -1,0 +1,156 @@
+// The list of entries that a matrix is assembled from.
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <initializer_list>
+#include <iterator>
+#include <ranges>
+#include <span>
+#include <string>
+
+#include <lacuna/core/buffer.hpp>
+#include <lacuna/core/index.hpp>
+#include <lacuna/core/number.hpp>
+
+namespace lacuna::inline LACUNA_ABI {
+
+/// One entry, with 0-based global indices.
+template <class T>
+struct triplet {
+  std::size_t row;
+  std::size_t col;
+  T value;
+};
+
+/// What a triplet does to its place.
+enum class edit : std::uint8_t { add, insert, erase };
+
+/// A list of rows or columns: any range of integers.
+template <class R>
+concept index_list = std::ranges::sized_range<R> && std::integral<std::ranges::range_value_t<R>>;
+
+/// Edits to a `rows` x `cols` matrix, which assembly applies in the order that they were made.
+///
+/// Nothing here throws for a wrong index or block. Assembly does, so that under MPI every rank gets
+/// the error and none is left waiting for the one that made the mistake.
+template <number T>
+class triplets {
+  using indices = std::initializer_list<std::size_t>;
+
+ public:
+  using value_type = T;
+
+  triplets() = default;
+  triplets(std::integral auto rows, std::integral auto cols)
+      : rows_(static_cast<std::size_t>(rows)), cols_(static_cast<std::size_t>(cols)) {}
+
+  /// Adds `value` to entry (`row`, `col`).
+  void add(std::integral auto row, std::integral auto col, const T& value) {
+    entries_.push_back({static_cast<std::size_t>(row), static_cast<std::size_t>(col), value});
+  }
+
+  /// Sets the entry, whatever came before.
+  void insert(std::integral auto row, std::integral auto col, const T& value) {
+    apply(edit::insert, row, col, value);
+  }
+
+  /// Takes the entry out of the pattern, if it is there.
+  void erase(std::integral auto row, std::integral auto col) { apply(edit::erase, row, col, T(0)); }
+
+  /// `add`, `insert` or `erase`, as `kind` says.
+  void apply(edit kind, std::integral auto row, std::integral auto col, const T& value) {
+    if (kind != edit::add) {
+      edits_.resize(entries_.size(), edit::add);
+      edits_.push_back(kind);
+    }
+    add(row, col, value);
+  }
+
+  /// Adds a dense block, given row by row, at the crossings of `rows` and `cols`.
+  template <index_list Rows = indices, index_list Cols = indices>
+  void add_block(const Rows& rows, const Cols& cols, std::span<const T> values) {
+    apply_block(edit::add, rows, cols, values);
+  }
+
+  /// Sets a dense block, given row by row.
+  template <index_list Rows = indices, index_list Cols = indices>
+  void insert_block(const Rows& rows, const Cols& cols, std::span<const T> values) {
+    apply_block(edit::insert, rows, cols, values);
+  }
+
+  /// Takes the crossings of `rows` and `cols` out of the pattern.
+  template <index_list Rows = indices, index_list Cols = indices>
+  void erase_block(const Rows& rows, const Cols& cols) {
+    for (const auto row : rows) {
+      for (const auto col : cols) erase(row, col);
+    }
+  }
+
+  /// Appends `count` additions for the caller to write, from several threads if it likes.
+  std::span<triplet<T>> extend(std::size_t count) {
+    entries_.resize(entries_.size() + count);
+    return std::span(entries_).last(count);
+  }
+
+  /// Keeps the first `count` triplets and all the memory: `truncate(0)` starts the next assembly.
+  void truncate(std::size_t count) {
+    entries_.resize(std::min(count, entries_.size()));
+    edits_.resize(std::min(count, edits_.size()));
+    if (count == 0) fault_.clear();
+  }
+
+  void reserve(std::size_t count) { entries_.reserve(count); }
+
+  [[nodiscard]] std::size_t rows() const { return rows_; }
+  [[nodiscard]] std::size_t cols() const { return cols_; }
+
+  /// The number of triplets, duplicates included.
+  [[nodiscard]] std::size_t size() const { return entries_.size(); }
+  [[nodiscard]] const triplet<T>& operator[](std::size_t k) const { return entries_[k]; }
+  [[nodiscard]] auto begin() const { return entries_.begin(); }
+  [[nodiscard]] auto end() const { return entries_.end(); }
+
+  /// What triplet `k` does.
+  [[nodiscard]] edit kind(std::size_t k) const { return k < edits_.size() ? edits_[k] : edit::add; }
+  [[nodiscard]] bool only_adds() const { return edits_.empty(); }
+
+  /// Throws for a negative size, or for a block whose values did not match its indices.
+  void require_well_formed() const {
+    if (static_cast<std::ptrdiff_t>(rows_ | cols_) < 0) {
+      detail::fail<argument_error>("a matrix cannot have the negative size ",
+                                   detail::position_text(rows_, cols_));
+    }
+    if (!fault_.empty()) throw argument_error(fault_);
+  }
+
+  /// Throws if (`row`, `col`) lies outside the matrix.
+  void require_inside(std::size_t row, std::size_t col) const {
+    if (row >= rows_ || col >= cols_) [[unlikely]] {
+      detail::fail<argument_error>("entry ", detail::position_text(row, col), " is out of range for a ",
+                                   detail::shape_text(rows_, cols_), " matrix; indices start at 0");
+    }
+  }
+
+ private:
+  template <class Rows, class Cols>
+  void apply_block(edit kind, const Rows& rows, const Cols& cols, std::span<const T> values) {
+    if (values.size() != std::size(rows) * std::size(cols)) {
+      fault_ = detail::text("a ", detail::shape_text(std::size(rows), std::size(cols)), " block was given ",
+                            values.size(), " values");
+      return;
+    }
+    auto value = values.begin();
+    for (const auto row : rows) {
+      for (const auto col : cols) apply(kind, row, col, *value++);
+    }
+  }
+
+  std::size_t rows_ = 0;
+  std::size_t cols_ = 0;
+  buffer<triplet<T>> entries_;
+  buffer<edit> edits_;  // ends at the last edit that is not an addition
+  std::string fault_;
+};
+
+}  // namespace lacuna::inline LACUNA_ABI
