@@ -1,0 +1,1 @@
+# The benchmarks, none of which is built by default.

@@ -1,0 +1,61 @@
+project('lacuna', 'cpp',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>=1.0',
+  default_options: ['cpp_std=c++20', 'optimization=2', 'debug=false', 'b_ndebug=true', 'warning_level=2'],
+)
+
+cpp = meson.get_compiler('cpp')
+
+# What a consumer gets: the headers, the libraries that were found, and no tuning or warning flags.
+openmp_dep = dependency('openmp', required: get_option('openmp'))
+zlib_dep = dependency('zlib', required: get_option('zlib'), include_type: 'system')
+cblas_dep = dependency('openblas', required: get_option('cblas'), include_type: 'system')
+feature_args = (zlib_dep.found() ? ['-DLACUNA_WITH_ZLIB=1'] : [])
+feature_args += (cblas_dep.found() ? ['-DLACUNA_WITH_CBLAS=1'] : [])
+
+lacuna_dep = declare_dependency(
+  include_directories: 'include',
+  compile_args: feature_args,
+  dependencies: [dependency('threads'), openmp_dep, zlib_dep, cblas_dep],
+)
+meson.override_dependency('lacuna', lacuna_dep)
+
+# MPICH goes by its pkg-config name, since dependency('mpi') finds only Open MPI before Meson 1.6.
+mpi_name = get_option('mpi')
+mpi_dep = dependency(mpi_name, required: mpi_name != '' and not meson.is_subproject(), include_type: 'system')
+mpi_args = ['-DMPICH_SKIP_MPICXX', '-DOMPI_SKIP_MPICXX']
+if mpi_dep.found()
+  lacuna_mpi_dep = declare_dependency(compile_args: mpi_args, dependencies: [lacuna_dep, mpi_dep])
+else
+  lacuna_mpi_dep = mpi_dep
+endif
+meson.override_dependency('lacuna-mpi', lacuna_mpi_dep)
+
+# Under another MPI's launcher a program runs as separate one-rank jobs, so the library's own comes first.
+launchers = {'mpich': ['mpiexec.mpich'], 'ompi': ['mpiexec.openmpi']}.get(mpi_name, []) + ['mpiexec']
+mpiexec = find_program(get_option('mpiexec') != '' ? get_option('mpiexec') : launchers,
+  required: mpi_dep.found() and not meson.is_subproject(),
+)
+
+if meson.is_subproject()
+  subdir_done()
+endif
+
+install_subdir('include/lacuna', install_dir: get_option('includedir'))
+
+# The project's own programs.
+program_args = cpp.get_supported_arguments('-Wconversion', get_option('native') ? '-march=native' : [])
+cli11_dep = dependency('CLI11', required: get_option('programs'), include_type: 'system', disabler: true)
+json_dep = dependency('nlohmann_json', required: get_option('programs'), include_type: 'system', disabler: true)
+catch2_dep = dependency('catch2', version: ['>=2.13', '<3'], required: get_option('tests'), include_type: 'system')
+
+if mpi_dep.found()
+  subdir('examples')
+  subdir('benchmarks')
+endif
+if catch2_dep.found()
+  subdir('test')
+endif
+
+summary({'OpenMP': openmp_dep, 'zlib': zlib_dep, 'CBLAS': cblas_dep, 'MPI': mpi_dep, 'Launcher': mpiexec})

@@ -1,0 +1,37 @@
+#include <mpi.h>
+
+#include <cstdlib>
+#include <iostream>
+#include <string>
+
+#include "support/runner.hpp"
+#include "support/world.hpp"
+
+namespace {
+
+/// Under another MPI's launcher every process is a world of one, in which the tests would all pass.
+bool world_has_expected_size() {
+  const char* expected = std::getenv("LACUNA_TEST_RANKS");
+  if (expected == nullptr || expected == std::to_string(support::world_size())) return true;
+  std::cerr << "expected " << expected << " ranks but the world has " << support::world_size()
+            << ": does the launcher belong to this MPI library?\n";
+  return false;
+}
+
+void abort_job() {
+  if (support::world_size() > 1) MPI_Abort(MPI_COMM_WORLD, 1);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  int provided = 0;
+  MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
+  const support::job world{.rank = support::world_rank(),
+                           .size = support::world_size(),
+                           .on_all_ranks = support::on_all_ranks,
+                           .abort = abort_job};
+  const int code = world_has_expected_size() ? support::run_tests(argc, argv, world) : 1;
+  MPI_Finalize();
+  return code;
+}
