@@ -1,0 +1,96 @@
+// Anything that multiplies a vector, and the checked products that users call.
+#pragma once
+
+#include <memory>
+#include <utility>
+
+#include <lacuna/core/product.hpp>
+#include <lacuna/core/space.hpp>
+
+namespace lacuna::inline LACUNA_ABI {
+
+/// A map from vectors in `domain_space()` to vectors in `range_space()`. `apply` runs a `product` on
+/// local elements, unchecked, and calls its hook with parts below the range's thread count.
+template <class A>
+concept linear_operator = number<typename A::value_type> &&
+                          requires(const A& a, const product<typename A::value_type>& p, chunk_hook done) {
+                            requires space<std::remove_cvref_t<decltype(a.domain_space())>>;
+                            requires space<std::remove_cvref_t<decltype(a.range_space())>>;
+                            a.apply(p, done);
+                          };
+
+/// An operator that can also apply its transpose, or with `conjugated` its conjugate transpose.
+template <class A>
+concept transposable_operator =
+    linear_operator<A> && requires(const A& a, const product<typename A::value_type>& p, bool conjugated) {
+      a.apply_transposed(p, conjugated);
+    };
+
+/// The element type of the vectors that an operator works on.
+template <linear_operator A>
+using value_t = typename A::value_type;
+
+/// The type of an operator's spaces.
+template <linear_operator A>
+using space_t = std::remove_cvref_t<decltype(std::declval<const A&>().range_space())>;
+
+/// y = alpha A x + beta y. With beta = 0, y is not read.
+template <linear_operator A, vector_of<value_t<A>> X, output_vector_of<value_t<A>> Y>
+void multiply(const value_t<A>& alpha, const A& a, const X& x, const value_t<A>& beta, Y&& y) {
+  const auto in = detail::checked_part(a.domain_space(), x, "x", "the matrix");
+  const auto out = detail::checked_part(a.range_space(), y, "y", "the matrix");
+  detail::require_apart(x, y, "x and y");
+  a.apply({alpha, in.data(), beta, out.data(), out.data()}, {});
+}
+
+/// y = A x.
+template <linear_operator A, vector_of<value_t<A>> X, output_vector_of<value_t<A>> Y>
+void multiply(const A& a, const X& x, Y&& y) {
+  multiply(value_t<A>(1), a, x, value_t<A>(0), y);
+}
+
+/// y = A x + b, in one pass. b may be y.
+template <linear_operator A, vector_of<value_t<A>> X, vector_of<value_t<A>> B, output_vector_of<value_t<A>> Y>
+void multiply_add(const A& a, const X& x, const B& b, Y&& y) {
+  const auto in = detail::checked_part(a.domain_space(), x, "x", "the matrix");
+  const auto added = detail::checked_part(a.range_space(), b, "b", "the matrix");
+  const auto out = detail::checked_part(a.range_space(), y, "y", "the matrix");
+  detail::require_apart(x, y, "x and y");
+  if (added.data() != out.data()) detail::require_apart(b, y, "b and y");
+  a.apply({value_t<A>(1), in.data(), value_t<A>(1), added.data(), out.data()}, {});
+}
+
+/// The transpose or conjugate transpose of an operator, which it refers to and does not copy.
+template <transposable_operator A>
+class transposed_operator {
+ public:
+  using value_type = value_t<A>;
+
+  transposed_operator(const A& a, bool conjugated) : a_(&a), conjugated_(conjugated) {}
+
+  [[nodiscard]] decltype(auto) domain_space() const { return a_->range_space(); }
+  [[nodiscard]] decltype(auto) range_space() const { return a_->domain_space(); }
+
+  void apply(const product<value_type>& p, chunk_hook done = {}) const {
+    a_->apply_transposed(p, conjugated_);
+    if (done) done(0, {0, range_space().size()});
+  }
+
+ private:
+  const A* a_;
+  bool conjugated_;
+};
+
+/// `multiply(transposed(A), x, y)` multiplies by the transpose, without forming it.
+template <transposable_operator A>
+transposed_operator<A> transposed(const A& a) {
+  return {a, false};
+}
+
+/// `multiply(adjoint(A), x, y)` multiplies by the conjugate transpose, without forming it.
+template <transposable_operator A>
+transposed_operator<A> adjoint(const A& a) {
+  return {a, true};
+}
+
+}  // namespace lacuna::inline LACUNA_ABI

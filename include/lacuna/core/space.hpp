@@ -1,0 +1,137 @@
+// What an algorithm needs from its surroundings, whether they are one process or many ranks.
+#pragma once
+
+#include <concepts>
+#include <ranges>
+#include <span>
+#include <string_view>
+
+#include <lacuna/core/error.hpp>
+#include <lacuna/core/function_ref.hpp>
+#include <lacuna/core/number.hpp>
+#include <lacuna/core/threads.hpp>
+
+namespace lacuna::inline LACUNA_ABI {
+
+/// Where vectors live. This process holds `size()` of their `global_size()` elements, from `first()` on.
+///
+/// `sum` and `max` replace each value with its reduction over all processes. `agree` runs a step and throws,
+/// everywhere, what it threw anywhere. `require_same` throws, everywhere, unless a named vector's
+/// space matches. Every process must make these calls in the same order.
+template <class S>
+concept space =
+    requires(const S& s, std::span<double> values, function_ref<void()> step, std::string_view name) {
+      { s.size() } -> std::same_as<std::size_t>;
+      { s.first() } -> std::same_as<std::size_t>;
+      { s.global_size() } -> std::same_as<std::size_t>;
+      { s.threads() } -> std::same_as<std::size_t>;
+      s.sum(values);
+      s.max(values);
+      s.agree(step);
+      s.require_same(s, name, name);
+    };
+
+/// The space of one process, which holds everything and has nobody to talk to.
+class serial_space {
+ public:
+  serial_space(std::size_t size, std::size_t threads) : size_(size), threads_(threads) {}
+
+  [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] std::size_t global_size() const { return size_; }
+  [[nodiscard]] std::size_t threads() const { return threads_; }
+  [[nodiscard]] static std::size_t first() { return 0; }
+
+  template <class T>
+  static void sum(std::span<T> /*values*/) {}
+  template <class T>
+  static void max(std::span<T> /*values*/) {}
+  static void agree(function_ref<void()> step) { step(); }
+
+  void require_same(const serial_space& other, std::string_view vector, std::string_view owner) const {
+    if (other.size_ != size_) {
+      detail::fail<argument_error>(vector, " has length ", other.size_, ", but ", owner, " needs length ",
+                                   size_);
+    }
+  }
+
+ private:
+  std::size_t size_;
+  std::size_t threads_;
+};
+
+/// A contiguous range of numbers, such as `std::vector<double>`, `std::span` or `std::array`.
+template <class V>
+concept plain_vector =
+    std::ranges::contiguous_range<V> && std::ranges::sized_range<V> && number<std::ranges::range_value_t<V>>;
+
+/// A vector that knows its `space()` and shows this process's part as `local()`.
+template <class V>
+concept placed_vector = requires(V& v) {
+  requires space<std::remove_cvref_t<decltype(v.space())>>;
+  requires plain_vector<decltype(v.local())>;
+};
+
+/// Either kind of vector.
+template <class V>
+concept vector = plain_vector<V> || placed_vector<V>;
+
+/// The elements of `v` that this process holds.
+template <vector V>
+auto local_part(V&& v) {
+  if constexpr (placed_vector<V>) {
+    return v.local();
+  } else {
+    return std::span(std::ranges::data(v), std::ranges::size(v));
+  }
+}
+
+/// The element type of a vector.
+template <vector V>
+using element_t = typename decltype(local_part(std::declval<V&>()))::value_type;
+
+/// A vector of `T` to read, and one to write.
+template <class V, class T>
+concept vector_of = vector<V> && std::same_as<element_t<V>, T>;
+template <class V, class T>
+concept output_vector_of = vector<V> && std::same_as<decltype(local_part(std::declval<V&>()).data()), T*>;
+
+/// The space that `v` lives in.
+template <vector V>
+decltype(auto) space_of(const V& v) {
+  if constexpr (placed_vector<const V>) {
+    return v.space();
+  } else {
+    return serial_space(std::ranges::size(v), thread_count());
+  }
+}
+
+namespace detail {
+
+/// The local elements of `v`, which must belong to `home`. The names are for the message.
+template <space Space, vector V>
+auto checked_part(const Space& home, V& v, std::string_view name, std::string_view owner) {
+  static_assert(std::same_as<Space, std::remove_cvref_t<decltype(space_of(v))>>,
+                "distributed and plain operands do not mix: use the matrix's make_vector()");
+  home.require_same(space_of(v), name, owner);
+  return local_part(v);
+}
+
+template <class T>
+bool overlap(std::span<const T> a, std::span<const T> b) {
+  const auto start = [](std::span<const T> s) { return reinterpret_cast<std::uintptr_t>(s.data()); };
+  return !a.empty() && !b.empty() && start(a) < start(b) + b.size_bytes() &&
+         start(b) < start(a) + a.size_bytes();
+}
+
+/// Throws if an input and an output share memory. A rank that holds no elements of them sees it too.
+template <vector In, vector Out>
+void require_apart(const In& in, const Out& out, std::string_view names) {
+  const bool same =
+      placed_vector<const In> && static_cast<const void*>(&in) == static_cast<const void*>(&out);
+  if (same || overlap<element_t<In>>(local_part(in), local_part(out))) {
+    fail<argument_error>(names, " are the same vector or overlap; the result needs memory of its own");
+  }
+}
+
+}  // namespace detail
+}  // namespace lacuna::inline LACUNA_ABI
