@@ -46,9 +46,15 @@ install_subdir('include/lacuna', install_dir: get_option('includedir'))
 
 # The project's own programs.
 program_args = cpp.get_supported_arguments('-Wconversion', get_option('native') ? '-march=native' : [])
-cli11_dep = dependency('CLI11', required: get_option('programs'), include_type: 'system', disabler: true)
-json_dep = dependency('nlohmann_json', required: get_option('programs'), include_type: 'system', disabler: true)
-catch2_dep = dependency('catch2', version: ['>=2.13', '<3'], required: get_option('tests'), include_type: 'system')
+program_lookup = {'required': get_option('programs'), 'include_type': 'system', 'disabler': true}
+cli11_dep = dependency('CLI11', fallback: ['cli11', 'cli11_dep'], kwargs: program_lookup)
+json_dep = dependency('nlohmann_json', fallback: ['nlohmann_json', 'nlohmann_json_dep'], kwargs: program_lookup)
+catch2_dep = dependency('catch2',
+  version: ['>=2.13', '<3'],
+  fallback: ['catch2', 'catch2_dep'],
+  required: get_option('tests'),
+  include_type: 'system',
+)
 
 if mpi_dep.found()
   subdir('examples')

@@ -6,6 +6,8 @@ serial_tests = {
   ),
   'sparse': files(
   ),
+  'ordering': files(
+  ),
   'triangular': files(
   ),
   'krylov': files(
@@ -24,38 +26,68 @@ serial_tests = {
 mpi_tests = files(
 )
 
-test_args = program_args + ['-D_GLIBCXX_ASSERTIONS']
-test_options = ['optimization=1']
-
-runner = static_library('runner', 'support/runner.cpp', 'support/serial_main.cpp',
+runner = static_library('runner', 'support/runner.cpp',
   dependencies: catch2_dep,
   override_options: ['optimization=0'],
+)
+serial_main = static_library('serial_main', 'support/serial_main.cpp', link_with: runner)
+
+# One target compiles every test, so that they share one precompiled header. The programs take its objects.
+harness_test = files('support/harness_test.cpp')
+all_tests = mpi_dep.found() ? mpi_tests + harness_test : []
+foreach folder, sources : serial_tests
+  all_tests += sources
+endforeach
+# -O1 compiles faster. With this flag g++ still fuses multiplies and adds, so it rounds as a user's -O2 does.
+fusing = cpp.get_supported_arguments('-fexpensive-optimizations')
+cases = static_library('cases', all_tests,
+  build_by_default: false,
+  cpp_args: program_args + fusing + ['-D_GLIBCXX_ASSERTIONS'],
+  cpp_pch: 'support/precompiled.hpp',
+  dependencies: [lacuna_dep, lacuna_mpi_dep, catch2_dep],
+  override_options: ['optimization=1'],
 )
 
 foreach folder, sources : serial_tests
   if sources.length() > 0
-    test(folder, executable(folder + '_tests', sources,
-      cpp_args: test_args,
-      dependencies: [lacuna_dep, catch2_dep],
-      link_with: runner,
-      override_options: test_options,
-    ), timeout: 120)
+    program = executable(folder + '_tests',
+      objects: cases.extract_objects(sources),
+      dependencies: lacuna_dep,
+      link_with: serial_main,
+    )
+    test(folder, program, timeout: 120)
   endif
 endforeach
 
-if mpi_dep.found() and mpi_tests.length() > 0
-  mpi_program = executable('mpi_tests', mpi_tests, 'support/mpi_main.cpp',
-    cpp_args: test_args,
-    dependencies: [lacuna_mpi_dep, catch2_dep],
-    link_with: runner,
-    override_options: test_options,
-  )
-  foreach ranks : ['1', '2', '3', '4']
-    test('mpi-' + ranks, mpiexec,
-      args: ['-n', ranks, mpi_program],
-      env: {'LACUNA_TEST_RANKS': ranks},
-      is_parallel: false,
-      timeout: 120,
-    )
-  endforeach
+if not mpi_dep.found()
+  subdir_done()
 endif
+
+mpi_main = static_library('mpi_main', 'support/mpi_main.cpp', dependencies: lacuna_mpi_dep, link_with: runner)
+
+program = executable('mpi_tests',
+  objects: cases.extract_objects(mpi_tests + harness_test),
+  dependencies: lacuna_mpi_dep,
+  link_with: mpi_main,
+)
+foreach ranks : ['1', '2', '3', '4']
+  test('mpi-' + ranks, mpiexec,
+    args: ['-n', ranks, program],
+    env: {'LACUNA_TEST_RANKS': ranks},
+    is_parallel: false,
+    timeout: 120,
+  )
+endforeach
+
+test('harness', find_program('support/harness_test.sh'),
+  args: [mpiexec.full_path(), program],
+  is_parallel: false,
+  timeout: 60,
+)
+
+test('consumer', find_program('consumer/run'),
+  args: [mpi_name, mpiexec.full_path()],
+  env: {'CXX': ' '.join(cpp.cmd_array())},
+  priority: 1,
+  timeout: 300,
+)
