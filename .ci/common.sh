@@ -23,7 +23,8 @@ mpi_flags() {
 }
 
 # Runs each line of the input as a command, one per core, and fails at the end if any did.
+# xargs would join a line that ends in a blank to the next.
 run_lines() {
-  xargs -r -P "${LACUNA_JOBS:-$(nproc)}" -L 1 \
+  sed 's/ *$//' | xargs -r -P "${LACUNA_JOBS:-$(nproc)}" -L 1 \
     sh -c 'out=$("$@" 2>&1) || { printf "%s\n%s\n" "$*" "$out"; exit 1; }' sh
 }
