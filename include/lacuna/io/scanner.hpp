@@ -1,0 +1,88 @@
+// Words and numbers in lines of text.
+#pragma once
+
+#include <charconv>
+#include <cmath>
+#include <span>
+#include <string_view>
+
+#include <lacuna/io/number_text.hpp>
+
+namespace lacuna::inline LACUNA_ABI::detail {
+
+/// Walks through whole lines, which end in LF, CRLF or CR; the text must end with one. A `%` starts a
+/// comment. Errors give the bare cause, since only the caller knows the file and the line.
+class scanner {
+ public:
+  scanner() = default;
+  explicit scanner(std::span<const char> lines) : at_(lines.data()), end_(lines.data() + lines.size()) {}
+
+  [[nodiscard]] bool done() const { return at_ == end_; }
+  [[nodiscard]] std::span<const char> rest() const { return {at_, end_}; }
+
+  /// Skips blanks, and says whether the line has another word.
+  bool has_word() {
+    while (*at_ == ' ' || *at_ == '\t') ++at_;
+    return !ends_word(*at_);
+  }
+
+  /// Skips blanks and then `mark`, if it is there.
+  bool skip(char mark) {
+    has_word();
+    if (*at_ != mark) return false;
+    ++at_;
+    return true;
+  }
+
+  /// Goes to the start of the next line.
+  void next_line() {
+    while (*at_ != '\n' && *at_ != '\r') ++at_;
+    if (*at_++ == '\r' && at_ != end_ && *at_ == '\n') ++at_;
+  }
+
+  /// Throws if the line holds more than it `should`.
+  void require_end(std::string_view should) {
+    if (has_word()) [[unlikely]] {
+      fail<file_error>("unexpected ", quoted_word(word("")), "; this line should hold only ", should);
+    }
+  }
+
+  /// The next word. `what` names it, here and below, in case the line has none.
+  std::string_view word(std::string_view what) {
+    if (!has_word()) fail<file_error>(what, " is missing");
+    const char* const first = at_;
+    while (!ends_word(*at_)) ++at_;
+    return {first, at_};
+  }
+
+  std::size_t count(std::string_view what) {
+    has_word();
+    std::uint32_t value = 0;
+    return accept(std::from_chars(at_, end_, value)) ? value : parse_count(word(what), what);
+  }
+
+  template <std::floating_point Real>
+  Real real(std::string_view what) {
+    has_word();
+    Real value = 0;
+    const auto parsed = std::from_chars(at_, end_, value);
+    return !std::isnan(value) && accept(parsed) ? value : parse_real<Real>(word(what));
+  }
+
+ private:
+  static bool ends_word(char c) { return c == ' ' || c == '\n' || c == '\r' || c == '\t' || c == '%'; }
+
+  /// Takes a number that was a whole word in the plainest spelling. All else goes the slow way.
+  bool accept(std::from_chars_result parsed) {
+    if (parsed.ec != std::errc{} || !ends_word(*parsed.ptr)) [[unlikely]] {
+      return false;
+    }
+    at_ = parsed.ptr;
+    return true;
+  }
+
+  const char* at_ = nullptr;
+  const char* end_ = nullptr;
+};
+
+}  // namespace lacuna::inline LACUNA_ABI::detail
