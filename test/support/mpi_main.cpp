@@ -1,8 +1,12 @@
 #include <mpi.h>
 
+#include <array>
+#include <chrono>
+#include <cstdio>
 #include <cstdlib>
 #include <iostream>
 #include <string>
+#include <thread>
 
 #include "support/runner.hpp"
 #include "support/world.hpp"
@@ -19,7 +23,10 @@ bool world_has_expected_size() {
 }
 
 void abort_job() {
-  if (support::world_size() > 1) MPI_Abort(MPI_COMM_WORLD, 1);
+  if (support::world_size() == 1) return;
+  // The launcher drops output that it has not forwarded yet, which would be the report of the failure.
+  std::this_thread::sleep_for(std::chrono::milliseconds(500));
+  MPI_Abort(MPI_COMM_WORLD, 1);
 }
 
 }  // namespace
@@ -27,6 +34,10 @@ void abort_job() {
 int main(int argc, char** argv) {
   int provided = 0;
   MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
+  // MPICH turns buffering off, which lets the ranks' reports mix within a line.
+  static std::array<char, BUFSIZ> line;
+  std::setvbuf(stdout, line.data(), _IOLBF, line.size());
+
   const support::job world{.rank = support::world_rank(),
                            .size = support::world_size(),
                            .on_all_ranks = support::on_all_ranks,
