@@ -70,10 +70,12 @@ program = executable('mpi_tests',
   dependencies: lacuna_mpi_dep,
   link_with: mpi_main,
 )
+# Open MPI refuses to start more ranks than there are cores unless it is told to.
+mpi_env = {'OMPI_MCA_rmaps_base_oversubscribe': '1'}
 foreach ranks : ['1', '2', '3', '4']
   test('mpi-' + ranks, mpiexec,
     args: ['-n', ranks, program],
-    env: {'LACUNA_TEST_RANKS': ranks},
+    env: mpi_env + {'LACUNA_TEST_RANKS': ranks},
     is_parallel: false,
     timeout: 120,
   )
@@ -81,13 +83,14 @@ endforeach
 
 test('harness', find_program('support/harness_test.sh'),
   args: [mpiexec.full_path(), program],
+  env: mpi_env,
   is_parallel: false,
   timeout: 60,
 )
 
 test('consumer', find_program('consumer/run'),
   args: [mpi_name, mpiexec.full_path()],
-  env: {'CXX': ' '.join(cpp.cmd_array())},
+  env: mpi_env + {'CXX': ' '.join(cpp.cmd_array())},
   priority: 1,
   timeout: 300,
 )
