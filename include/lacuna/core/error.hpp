@@ -87,4 +87,30 @@ inline std::string position_text(std::size_t row, std::size_t col) {
   return text("(", static_cast<std::ptrdiff_t>(row), ", ", static_cast<std::ptrdiff_t>(col), ")");
 }
 
+inline void require_inside(std::size_t row, std::size_t col, std::size_t rows, std::size_t cols) {
+  if (row >= rows || col >= cols) [[unlikely]] {
+    fail<argument_error>("entry ", position_text(row, col), " is out of range for a ", shape_text(rows, cols),
+                         " matrix; indices start at 0");
+  }
+}
+
+/// A fault in one entry. It keeps the place apart, so that a rank can restate it in global indices.
+class entry_error : public numeric_error {
+ public:
+  entry_error(std::size_t row, std::size_t col, const std::string& fault)
+      : numeric_error("entry " + position_text(row, col) + " " + fault),
+        row_(row),
+        col_(col),
+        fault_(fault) {}
+
+  [[nodiscard]] std::size_t row() const { return row_; }
+  [[nodiscard]] std::size_t col() const { return col_; }
+  [[nodiscard]] const std::string& fault() const { return fault_; }
+
+ private:
+  std::size_t row_;
+  std::size_t col_;
+  std::string fault_;
+};
+
 }  // namespace lacuna::inline LACUNA_ABI::detail

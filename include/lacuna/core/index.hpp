@@ -29,6 +29,12 @@ struct index_range {
   friend constexpr bool operator==(index_range, index_range) = default;
 };
 
+/// The indices that two ranges share.
+constexpr index_range intersection(index_range a, index_range b) {
+  const std::size_t first = std::max(a.first, b.first);
+  return {first, std::max(first, std::min(a.last, b.last))};
+}
+
 /// Part `part` of `parts` near-equal parts of `size` indices. The first `size % parts` have one more.
 constexpr index_range even_part(std::size_t size, std::size_t parts, std::size_t part) {
   const auto start = [&](std::size_t p) { return p * (size / parts) + std::min(p, size % parts); };

@@ -34,6 +34,19 @@ using value_t = typename A::value_type;
 template <linear_operator A>
 using space_t = std::remove_cvref_t<decltype(std::declval<const A&>().range_space())>;
 
+namespace detail {
+
+/// Throws unless an operator maps a space to itself. `purpose` starts the message.
+template <class A>
+void require_square(const A& a, std::string_view purpose) {
+  const std::size_t rows = a.range_space().global_size();
+  const std::size_t cols = a.domain_space().global_size();
+  if (rows != cols) fail<argument_error>(purpose, " needs a square matrix, not ", shape_text(rows, cols));
+  a.range_space().require_same(a.domain_space(), "the matrix's domain", purpose);
+}
+
+}  // namespace detail
+
 /// y = alpha A x + beta y. With beta = 0, y is not read.
 template <linear_operator A, vector_of<value_t<A>> X, output_vector_of<value_t<A>> Y>
 void multiply(const value_t<A>& alpha, const A& a, const X& x, const value_t<A>& beta, Y&& y) {

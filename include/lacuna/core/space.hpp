@@ -73,10 +73,10 @@ concept placed_vector = requires(V& v) {
 
 /// Either kind of vector.
 template <class V>
-concept vector = plain_vector<V> || placed_vector<V>;
+concept any_vector = plain_vector<V> || placed_vector<V>;
 
 /// The elements of `v` that this process holds.
-template <vector V>
+template <any_vector V>
 auto local_part(V&& v) {
   if constexpr (placed_vector<V>) {
     return v.local();
@@ -86,17 +86,17 @@ auto local_part(V&& v) {
 }
 
 /// The element type of a vector.
-template <vector V>
+template <any_vector V>
 using element_t = typename decltype(local_part(std::declval<V&>()))::value_type;
 
 /// A vector of `T` to read, and one to write.
 template <class V, class T>
-concept vector_of = vector<V> && std::same_as<element_t<V>, T>;
+concept vector_of = any_vector<V> && std::same_as<element_t<V>, T>;
 template <class V, class T>
-concept output_vector_of = vector<V> && std::same_as<decltype(local_part(std::declval<V&>()).data()), T*>;
+concept output_vector_of = any_vector<V> && std::same_as<decltype(local_part(std::declval<V&>()).data()), T*>;
 
 /// The space that `v` lives in.
-template <vector V>
+template <any_vector V>
 decltype(auto) space_of(const V& v) {
   if constexpr (placed_vector<const V>) {
     return v.space();
@@ -108,7 +108,7 @@ decltype(auto) space_of(const V& v) {
 namespace detail {
 
 /// The local elements of `v`, which must belong to `home`. The names are for the message.
-template <space Space, vector V>
+template <space Space, any_vector V>
 auto checked_part(const Space& home, V& v, std::string_view name, std::string_view owner) {
   static_assert(std::same_as<Space, std::remove_cvref_t<decltype(space_of(v))>>,
                 "distributed and plain operands do not mix: use the matrix's make_vector()");
@@ -124,7 +124,7 @@ bool overlap(std::span<const T> a, std::span<const T> b) {
 }
 
 /// Throws if an input and an output share memory. A rank that holds no elements of them sees it too.
-template <vector In, vector Out>
+template <any_vector In, any_vector Out>
 void require_apart(const In& in, const Out& out, std::string_view names) {
   const bool same =
       placed_vector<const In> && static_cast<const void*>(&in) == static_cast<const void*>(&out);

@@ -94,7 +94,7 @@ real_t<T> norm_from_square(const Space& home, const T* x, const real_t<T>& squar
 }  // namespace detail
 
 /// x_i = value.
-template <vector X>
+template <any_vector X>
   requires output_vector_of<X, element_t<X>>
 void fill(X&& x, const element_t<X>& value) {
   const auto all = local_part(x);
@@ -104,7 +104,7 @@ void fill(X&& x, const element_t<X>& value) {
 }
 
 /// x = alpha x.
-template <vector X>
+template <any_vector X>
   requires output_vector_of<X, element_t<X>>
 void scale(const element_t<X>& alpha, X&& x) {
   const auto& home = space_of(x);
@@ -113,7 +113,7 @@ void scale(const element_t<X>& alpha, X&& x) {
 }
 
 /// y = alpha x + beta y. With beta = 0, y is not read.
-template <vector X, output_vector_of<element_t<X>> Y>
+template <any_vector X, output_vector_of<element_t<X>> Y>
 void axpby(const element_t<X>& alpha, const X& x, const element_t<X>& beta, Y&& y) {
   using T = element_t<X>;
   const auto& home = space_of(x);
@@ -126,13 +126,13 @@ void axpby(const element_t<X>& alpha, const X& x, const element_t<X>& beta, Y&& 
 }
 
 /// y += alpha x.
-template <vector X, output_vector_of<element_t<X>> Y>
+template <any_vector X, output_vector_of<element_t<X>> Y>
 void axpy(const element_t<X>& alpha, const X& x, Y&& y) {
   axpby(alpha, x, element_t<X>(1), y);
 }
 
 /// The sum of conj(x_i) y_i.
-template <vector X, vector_of<element_t<X>> Y>
+template <any_vector X, vector_of<element_t<X>> Y>
 element_t<X> dot(const X& x, const Y& y) {
   using T = element_t<X>;
   const auto& home = space_of(x);
@@ -142,7 +142,7 @@ element_t<X> dot(const X& x, const Y& y) {
 }
 
 /// The sum of |x_i|.
-template <vector X>
+template <any_vector X>
 real_t<element_t<X>> norm1(const X& x) {
   using real = real_t<element_t<X>>;
   const auto all = local_part(x);
@@ -154,13 +154,13 @@ real_t<element_t<X>> norm1(const X& x) {
 }
 
 /// The Euclidean length, even where the squares overflow or underflow.
-template <vector X>
+template <any_vector X>
 real_t<element_t<X>> norm2(const X& x) {
   return detail::norm_from_square<element_t<X>>(space_of(x), local_part(x).data(), detail::real(dot(x, x)));
 }
 
 /// The largest |x_i|, or NaN if any is.
-template <vector X>
+template <any_vector X>
 real_t<element_t<X>> norm_inf(const X& x) {
   return detail::largest_in<element_t<X>>(space_of(x), local_part(x).data());
 }

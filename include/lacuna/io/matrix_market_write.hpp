@@ -133,7 +133,7 @@ void write_matrix_market(const output_file& to, const triplets<T>& entries,
     return write_matrix_market(to, assemble(entries, options.threads), options);
   }
   entries.require_well_formed();
-  for (const triplet<T>& e : entries) entries.require_inside(e.row, e.col);
+  for (const triplet<T>& e : entries) detail::require_inside(e.row, e.col, entries.rows(), entries.cols());
   auto header =
       detail::header_for<T>(entries.rows(), entries.cols(), mtx::layout::coordinate, options.symmetry);
   header.entries = entries.size();

@@ -290,7 +290,7 @@ auto assemble(const triplets<T>& entries, std::size_t threads = 0) {
   entries.require_well_formed();
   const auto source = [&entries](std::size_t k) {
     const triplet<T>& t = entries[k];
-    entries.require_inside(t.row, t.col);
+    detail::require_inside(t.row, t.col, entries.rows(), entries.cols());
     return detail::local_edit<sum>{detail::to_local(t.row), detail::to_local(t.col),
                                    detail::convert<sum>(t.value), entries.kind(k)};
   };

@@ -32,6 +32,17 @@ struct sparsity {
     return {columns.data() + offsets[i], columns.data() + offsets[i + 1]};
   }
 
+  /// From the leftmost to the rightmost column of some rows.
+  [[nodiscard]] index_range columns_used(index_range some) const {
+    index_range used{cols, 0};
+    for (std::size_t i = some.first; i < some.last; ++i) {
+      if (row(i).empty()) continue;
+      used.first = std::min<std::size_t>(used.first, columns[offsets[i]]);
+      used.last = std::max<std::size_t>(used.last, columns[offsets[i + 1] - 1] + 1);
+    }
+    return used.last == 0 ? index_range{} : used;
+  }
+
   /// The position of the first entry of row `i` at or right of column `j`, or the row's end.
   [[nodiscard]] std::size_t lower_bound(std::size_t i, std::size_t j) const {
     const local_index* const all = columns.data();
@@ -104,6 +115,26 @@ inline void for_each_row_share(const sparsity& a, std::size_t threads, std::size
   const std::size_t parts = parts_for(a.entries(), threads);
   const auto cuts = balanced_cuts(std::span(a.offsets), parts, granule);
   for_each_part(parts, [&](std::size_t part) { work(part, {cuts[part], cuts[part + 1]}); });
+}
+
+/// Copies `from` over `to` on threads.
+template <class Item>
+void copy_into(buffer<Item>& to, const buffer<Item>& from, std::size_t threads) {
+  to.resize(from.size());
+  for_each_share(from.size(), parts_for(from.size(), threads), [&](std::size_t, index_range share) {
+    std::copy_n(from.data() + share.first, share.size(), to.data() + share.first);
+  });
+}
+
+/// Calls `visit(k)` on a spread of indices below `count`: all of a few, and up to 1024 of many. The
+/// spacing is uneven, so that it cannot fall in step with a grid. Returns how many.
+inline std::size_t for_each_sample(std::size_t count, function_ref<void(std::size_t)> visit) {
+  const std::size_t samples = std::min(count, std::clamp<std::size_t>(count / 32, 64, 1024));
+  for (std::size_t k = 0; k < samples; ++k) {
+    const index_range stratum = even_part(count, samples, k);
+    visit(stratum.first + ((k * k * 0x9e37'79b9'7f4a'7c15) >> 32U) % stratum.size());
+  }
+  return samples;
 }
 
 }  // namespace detail

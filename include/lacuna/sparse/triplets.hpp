@@ -124,14 +124,6 @@ class triplets {
     if (!fault_.empty()) throw argument_error(fault_);
   }
 
-  /// Throws if (`row`, `col`) lies outside the matrix.
-  void require_inside(std::size_t row, std::size_t col) const {
-    if (row >= rows_ || col >= cols_) [[unlikely]] {
-      detail::fail<argument_error>("entry ", detail::position_text(row, col), " is out of range for a ",
-                                   detail::shape_text(rows_, cols_), " matrix; indices start at 0");
-    }
-  }
-
  private:
   template <class Rows, class Cols>
   void apply_block(edit kind, const Rows& rows, const Cols& cols, std::span<const T> values) {

@@ -1,0 +1,212 @@
+// All that can be done with a sparse matrix without changing it, whether it owns its arrays or views a
+// user's.
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <lacuna/core/linear_operator.hpp>
+#include <lacuna/core/vector_kernels.hpp>
+#include <lacuna/sparse/extract.hpp>
+#include <lacuna/sparse/stored.hpp>
+
+namespace lacuna::inline LACUNA_ABI {
+namespace detail {
+
+/// A matrix's sizes, and its rows cut into a range of equal work for each thread that is worth waking.
+struct outline {
+  std::size_t rows = 0;
+  std::size_t cols = 0;
+  std::size_t entries = 0;
+  std::size_t threads = 1;
+  std::vector<std::size_t> cuts;
+
+  outline(std::span<const local_index> offsets, std::size_t columns, std::size_t thread_limit)
+      : rows(offsets.size() - 1),
+        cols(columns),
+        entries(offsets.back()),
+        threads(thread_limit),
+        cuts(balanced_cuts(offsets, parts_for(entries + rows, threads), 1)) {}
+
+  [[nodiscard]] std::size_t parts() const { return cuts.size() - 1; }
+};
+
+/// Moves each inner cut to the nearest multiple of `granule`.
+inline void align_cuts(std::vector<std::size_t>& cuts, std::size_t granule) {
+  for (std::size_t part = 1; part + 1 < cuts.size(); ++part) {
+    cuts[part] = std::min(cuts[part] + granule / 2, cuts.back()) / granule * granule;
+  }
+}
+
+}  // namespace detail
+
+/// A sparse matrix in `Storage` that computes in `T`. Users meet it as the base of `matrix`, and as the
+/// result of `view_csr` and `view_bcsr`. Its const members are safe to call from several threads at once.
+template <class Storage, number T>
+class basic_matrix {
+ public:
+  using value_type = T;
+
+  basic_matrix(detail::outline shape, detail::stored<Storage> stored, double scale)
+      : shape_(std::move(shape)), stored_(std::move(stored)), scale_(scale) {
+    detail::align_cuts(shape_.cuts, stored_.granule());
+  }
+
+  [[nodiscard]] std::size_t rows() const { return shape_.rows; }
+  [[nodiscard]] std::size_t cols() const { return shape_.cols; }
+
+  /// The entries in the pattern: stored zeros count, and a format's padding does not.
+  [[nodiscard]] std::size_t entries() const { return shape_.entries; }
+  [[nodiscard]] std::size_t threads() const { return shape_.threads; }
+
+  /// The memory that the matrix takes.
+  [[nodiscard]] std::size_t bytes() const { return stored_.bytes(); }
+
+  /// The format and what it found, such as "diag: 7 diagonals, symmetric halves shared".
+  [[nodiscard]] std::string describe() const { return stored_.describe(); }
+  [[nodiscard]] const Storage& storage() const { return stored_.get(); }
+
+  /// Entry (`row`, `col`), or 0 if it is not in the pattern.
+  [[nodiscard]] T at(std::integral auto row, std::integral auto col) const {
+    const auto i = static_cast<std::size_t>(row);
+    const auto j = static_cast<std::size_t>(col);
+    detail::require_inside(i, j, rows(), cols());
+    T found(0);
+    for_each_entry({i, i + 1}, {j, j + 1}, [&](std::size_t, std::size_t, const T& value) { found += value; });
+    return found;
+  }
+
+  /// Calls `visit(row, column, value)` on each entry, or on each in a rectangle, in the format's own order.
+  template <std::invocable<std::size_t, std::size_t, T> Visit>
+  void for_each_entry(const Visit& visit) const {
+    for_each_entry({0, rows()}, {0, cols()}, visit);
+  }
+  template <std::invocable<std::size_t, std::size_t, T> Visit>
+  void for_each_entry(index_range some_rows, index_range some_cols, const Visit& visit) const {
+    require_rectangle(some_rows, some_cols);
+    stored_.visit_block(
+        some_rows, some_cols,
+        [visit, scale = scale_]<class Value>(std::size_t i, std::size_t j, const Value& value) {
+          if constexpr (std::same_as<Value, half>) {
+            visit(i, j, detail::convert<T>(value) * detail::convert<T>(scale));
+          } else {
+            visit(i, j, detail::convert<T>(value));
+          }
+        });
+  }
+
+  /// A copy as plain compressed rows, of the whole or of a rectangle.
+  [[nodiscard]] compressed_rows<T> to_rows() const { return to_rows({0, rows()}, {0, cols()}); }
+  [[nodiscard]] compressed_rows<T> to_rows(index_range some_rows, index_range some_cols) const {
+    require_rectangle(some_rows, some_cols);
+    return detail::extract_rows<T>(*this, some_rows, some_cols, shape_.parts());
+  }
+
+  [[nodiscard]] serial_space domain_space() const { return {cols(), threads()}; }
+  [[nodiscard]] serial_space range_space() const { return {rows(), threads()}; }
+
+  /// Vectors to multiply and to receive products. For a square matrix, `make_vector` serves as both.
+  [[nodiscard]] std::vector<T> make_domain_vector(const T& value = T(0)) const {
+    return std::vector<T>(cols(), value);
+  }
+  [[nodiscard]] std::vector<T> make_range_vector(const T& value = T(0)) const {
+    return std::vector<T>(rows(), value);
+  }
+  [[nodiscard]] std::vector<T> make_vector(const T& value = T(0)) const {
+    detail::require_square(*this, "make_vector, unlike make_domain_vector and make_range_vector,");
+    return make_range_vector(value);
+  }
+
+  /// The block that this process holds, which is everything.
+  [[nodiscard]] const basic_matrix& local() const { return *this; }
+
+  /// The product, unchecked; `multiply` is the checked form.
+  void apply(const product<T>& p, chunk_hook done = {}) const {
+    const product<T> scaled = with_scale(p);
+    const bool by_chunk = done && stored_.walks_rows();
+    for_each_row_part([&](std::size_t part, index_range share) {
+      if (!by_chunk) stored_.multiply(share, scaled);
+      if (!done) return;
+      for_each_chunk(share, [&](index_range chunk) {
+        if (by_chunk) stored_.multiply(chunk, scaled);
+        done(part, chunk);
+      });
+    });
+  }
+
+  /// The product with the transpose. Each thread gathers all that lands in its own part of y.
+  void apply_transposed(const product<T>& p, bool conjugated) const {
+    const product<T> scaled = with_scale(p);
+    const std::size_t parts = shape_.parts();
+    const std::size_t granule = stored_.granule();
+    detail::for_each_share(detail::divide_up(cols(), granule), parts, [&](std::size_t, index_range granules) {
+      const index_range share =
+          intersection({granules.first * granule, granules.last * granule}, {0, cols()});
+      if constexpr (requires { storage().multiply_transposed(share, scaled); }) {
+        if (!conjugated || !complex_number<T>) return storage().multiply_transposed(share, scaled);
+      }
+      scaled.clear(share);
+      stored_.visit_block(
+          {0, rows()}, share, [scaled, conjugated](std::size_t i, std::size_t j, const auto& value) {
+            scaled.add(
+                j, detail::times(detail::conjugate_if(conjugated, detail::convert<T>(value)), scaled.x()[i]));
+          });
+    });
+  }
+
+  /// Calls `work(part, rows)` on each thread's share of the rows, in parallel.
+  void for_each_row_part(chunk_hook work) const {
+    detail::for_each_part(shape_.parts(), [&](std::size_t part) {
+      work(part, {shape_.cuts[part], shape_.cuts[part + 1]});
+    });
+  }
+
+  /// Cuts a thread's share into the chunks that `apply` reports.
+  template <std::invocable<index_range> Visit>
+  void for_each_chunk(index_range share, const Visit& visit) const {
+    detail::for_each_piece(share, detail::round_up(detail::chunk_rows, stored_.granule()), visit);
+  }
+
+  /// For kernels built on this matrix: its storage with all defaults, and the factor that its values lack.
+  [[nodiscard]] const detail::stored<Storage>& stored() const { return stored_; }
+  [[nodiscard]] double stored_scale() const { return scale_; }
+  [[nodiscard]] product<T> with_scale(const product<T>& p) const {
+    return scale_ == 1 ? p : p.times(detail::convert<T>(scale_));
+  }
+
+ protected:
+  template <class Value>
+  void replace_values(const compressed_rows<Value>& a, double scale, const matrix_options& options) {
+    stored_.fill(a, options);
+    scale_ = scale;
+  }
+
+ private:
+  void require_rectangle(index_range some_rows, index_range some_cols) const {
+    if (some_rows.first > some_rows.last || some_rows.last > rows() || some_cols.first > some_cols.last ||
+        some_cols.last > cols()) {
+      detail::fail<argument_error>("rows [", some_rows.first, ", ", some_rows.last, ") and columns [",
+                                   some_cols.first, ", ", some_cols.last, ") are out of range for a ",
+                                   detail::shape_text(rows(), cols()), " matrix");
+    }
+  }
+
+  detail::outline shape_;
+  detail::stored<Storage> stored_;
+  double scale_;
+};
+
+/// A `matrix` or a view.
+template <class A>
+concept sparse_matrix = linear_operator<A> && requires(const A& a) {
+  { a.to_rows() } -> std::same_as<compressed_rows<value_t<A>>>;
+};
+
+/// A `sparse_matrix`, or an operator across ranks whose `local()` diagonal block is one.
+template <class A>
+concept assembled_operator = linear_operator<A> && requires(const A& a) {
+  requires sparse_matrix<std::remove_cvref_t<decltype(a.local())>>;
+};
+
+}  // namespace lacuna::inline LACUNA_ABI

@@ -1,0 +1,92 @@
+// Column indices, as narrow as each group of rows allows.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include <lacuna/sparse/compressed_rows.hpp>
+
+namespace lacuna::inline LACUNA_ABI::detail {
+
+/// The columns of each 256 rows, counted from the leftmost that they use: in 16 bits if that reaches the
+/// rightmost, else in 32. A far entry thus widens only its own group.
+class column_groups {
+ public:
+  static constexpr std::size_t rows = 256;
+
+  column_groups() = default;
+
+  /// Room for `slots(g)` indices in group g, to be written through `with`.
+  column_groups(const sparsity& a, std::size_t threads, function_ref<std::size_t(std::size_t)> slots)
+      : groups_(divide_up(a.rows, rows)) {
+    for_each_share(groups_.size(), parts_for(a.entries(), threads), [&](std::size_t, index_range share) {
+      for (std::size_t g = share.first; g < share.last; ++g) {
+        const index_range used = a.columns_used(piece(a.rows, rows, g));
+        groups_[g] = {.base = to_local(used.first), .start = 0, .narrow = used.size() <= 0x1'0000};
+      }
+    });
+    std::size_t narrow = 0;
+    std::size_t wide = 0;
+    for (std::size_t g = 0; g < groups_.size(); ++g) {
+      std::size_t& end = groups_[g].narrow ? narrow : wide;
+      groups_[g].start = to_local(end);
+      end += slots(g);
+    }
+    narrow_.resize(narrow);
+    wide_.resize(wide);
+  }
+
+  /// The columns of `a`, in its own order.
+  column_groups(const sparsity& a, std::size_t threads)
+      : column_groups(a, threads, [&](std::size_t g) { return a.span_of(piece(a.rows, rows, g)).size(); }) {
+    for_each_row_share(a, threads, rows, [&](std::size_t, index_range share) {
+      for_each_piece(share, rows, [&](index_range group) {
+        const index_range entries = a.span_of(group);
+        with(group.first / rows, [&]<class Index>(std::size_t base, Index* to) {
+          std::transform(a.columns.data() + entries.first, a.columns.data() + entries.last, to,
+                         [base](local_index j) { return static_cast<Index>(j - base); });
+        });
+      });
+    });
+  }
+
+  /// Calls `use(base, indices)` for group `g`, whose k-th column is `base + indices[k]`.
+  template <class Use>
+  [[gnu::always_inline]] void with(std::size_t g, Use&& use) const {
+    open(*this, g, use);
+  }
+  template <class Use>
+  void with(std::size_t g, Use&& use) {
+    open(*this, g, use);
+  }
+
+  [[nodiscard]] std::size_t bytes() const { return bytes_of(groups_, narrow_, wide_); }
+
+  [[nodiscard]] std::string describe() const {
+    if (wide_.empty()) return "16-bit columns";
+    return narrow_.empty() ? "32-bit columns" : "16-bit and 32-bit columns";
+  }
+
+ private:
+  struct group {
+    local_index base;
+    local_index start;
+    bool narrow;
+  };
+
+  template <class Self, class Use>
+  [[gnu::always_inline]] static void open(Self& self, std::size_t g, Use& use) {
+    const group& at = self.groups_[g];
+    if (at.narrow) {
+      use(std::size_t{at.base}, self.narrow_.data() + at.start);
+    } else {
+      use(std::size_t{at.base}, self.wide_.data() + at.start);
+    }
+  }
+
+  std::vector<group> groups_;
+  buffer<std::uint16_t> narrow_;
+  buffer<local_index> wide_;
+};
+
+}  // namespace lacuna::inline LACUNA_ABI::detail

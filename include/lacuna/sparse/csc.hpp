@@ -1,0 +1,51 @@
+// Compressed sparse columns.
+#pragma once
+
+#include <lacuna/sparse/csr.hpp>
+#include <lacuna/sparse/rearrange.hpp>
+#include <lacuna/sparse/stored.hpp>
+
+namespace lacuna::inline LACUNA_ABI {
+
+/// Compressed sparse columns: `csr` of the transpose. A product adds each column to y, and each thread
+/// takes the columns that reach its own rows. Products with the transpose run at the speed of `csr`.
+struct csc {
+  /// The format that a triangular solve, which goes by rows, uses in its place.
+  using by_rows = csr;
+
+  template <storable Value>
+  class storage {
+   public:
+    storage(const compressed_rows<Value>& a, const matrix_options& options)
+        : cols_(a.cols), columns_(detail::transpose_rows(a), options) {}
+
+    void fill(const compressed_rows<Value>& a, const matrix_options& options) {
+      columns_.fill(detail::transpose_rows(a), options);
+    }
+
+    template <class Visit>
+    void visit_block(index_range rows, index_range cols, const Visit& visit) const {
+      columns_.visit_block(intersection(cols, {0, cols_}), rows,
+                           [visit](std::size_t j, std::size_t i, const Value& value) { visit(i, j, value); });
+    }
+
+    /// Finishes the elements `cols` of a product with the transpose.
+    template <number T>
+    void multiply_transposed(index_range cols, const product<T>& p) const {
+      columns_.multiply(cols, p);
+    }
+
+    [[nodiscard]] static std::size_t granule() { return csr::storage<Value>::granule(); }
+    [[nodiscard]] std::size_t bytes() const { return columns_.bytes(); }
+    [[nodiscard]] static std::string describe() { return "csc"; }
+
+    /// Where each column starts, and where the last ends.
+    [[nodiscard]] std::span<const local_index> column_offsets() const { return columns_.get().row_offsets(); }
+
+   private:
+    std::size_t cols_;
+    detail::stored<csr::storage<Value>> columns_;
+  };
+};
+
+}  // namespace lacuna::inline LACUNA_ABI

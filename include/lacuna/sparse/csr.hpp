@@ -1,0 +1,68 @@
+// Compressed sparse rows.
+#pragma once
+
+#include <lacuna/sparse/column_groups.hpp>
+#include <lacuna/sparse/format.hpp>
+#include <lacuna/sparse/row_kernel.hpp>
+
+namespace lacuna::inline LACUNA_ABI {
+
+/// Compressed sparse rows. A product reads a value and 2 or 4 bytes per entry, and 4 bytes per row.
+struct csr {
+  template <storable Value>
+  class storage {
+    using groups = detail::column_groups;
+
+   public:
+    storage(const compressed_rows<Value>& a, const matrix_options& options) : storage(options, a) {
+      fill(a, options);
+    }
+
+    // NOLINTNEXTLINE(*-rvalue-reference-param-not-moved): it takes the values and leaves the pattern
+    storage(compressed_rows<Value>&& a, const matrix_options& options) : storage(options, a) {
+      values_ = std::move(a.values);
+    }
+
+    void fill(const compressed_rows<Value>& a, const matrix_options& options) {
+      detail::copy_into(values_, a.values, options.threads);
+    }
+
+    template <number T>
+    void multiply(index_range rows, const product<T>& p) const {
+      detail::for_each_piece(rows, groups::rows, [&](index_range group) {
+        columns_.with(group.first / groups::rows, [&](std::size_t base, const auto* columns) {
+          detail::multiply_compressed(group, offsets_.data(), columns, values_.data(), p.x() + base, p);
+        });
+      });
+    }
+
+    template <class Visit>
+    [[gnu::always_inline]] void visit_row(std::size_t i, Visit&& visit) const {
+      const std::size_t group_start = offsets_[i - i % groups::rows];
+      columns_.with(
+          i / groups::rows, [&](std::size_t base, const auto* columns) __attribute__((always_inline)) {
+            for (std::size_t k = offsets_[i], end = offsets_[i + 1]; k < end; ++k)
+              visit(base + columns[k - group_start], values_[k]);
+          });
+    }
+
+    [[nodiscard]] static std::size_t granule() { return groups::rows; }
+    [[nodiscard]] std::size_t bytes() const { return detail::bytes_of(offsets_, values_) + columns_.bytes(); }
+    [[nodiscard]] std::string describe() const { return "csr: " + columns_.describe(); }
+
+    /// Where each row starts in `values()`, and where the last ends.
+    [[nodiscard]] std::span<const local_index> row_offsets() const { return offsets_; }
+    [[nodiscard]] std::span<const Value> values() const { return values_; }
+
+   private:
+    storage(const matrix_options& options, const sparsity& a) : columns_(a, options.threads) {
+      detail::copy_into(offsets_, a.offsets, options.threads);
+    }
+
+    buffer<local_index> offsets_;
+    groups columns_;
+    buffer<Value> values_;
+  };
+};
+
+}  // namespace lacuna::inline LACUNA_ABI

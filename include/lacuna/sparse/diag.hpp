@@ -1,0 +1,129 @@
+// Storage by diagonals.
+#pragma once
+
+#include <algorithm>
+#include <array>
+
+#include <lacuna/sparse/diagonal_values.hpp>
+
+namespace lacuna::inline LACUNA_ABI {
+
+/// The fuller diagonals of a matrix, dense, and its other entries apart as strays. A product reads one value
+/// per slot and no index, and x in whole registers. It suits stencils on regular grids.
+struct diag {
+  template <storable Value>
+  class storage {
+    static constexpr std::size_t strip = detail::diagonal_layout::strip;
+
+   public:
+    storage(const compressed_rows<Value>& a, const matrix_options& options) : storage(a, options, false) {}
+
+    /// With `may_mirror`, a lower diagonal that equals an upper one shares its values for as long as it does.
+    storage(const compressed_rows<Value>& a, const matrix_options& options, bool may_mirror)
+        : cols_(a.cols), may_mirror_(may_mirror) {
+      detail::diagonal_census census(a);
+      detail::require_fill("diag", census.slots(a.rows), a.entries(), options);
+      detail::stray_positions found;
+      layout_ = {a, std::move(census.offsets), options.threads, found};
+      strays_ = {a, found};
+      fill(a, options);
+    }
+
+    void fill(const compressed_rows<Value>& a, const matrix_options& options) {
+      values_.fill(layout_, a, options, may_mirror_);
+      strays_.fill(a);
+    }
+
+    template <number T>
+    void multiply(index_range rows, const product<T>& p) const {
+      detail::for_each_piece(rows, 32 * strip, [&](index_range some) {
+        multiply_diagonals(some, p);
+        strays_.add_to(some, p);
+      });
+    }
+
+    template <class Visit>
+    void visit_row(std::size_t i, Visit&& visit) const {
+      on_diagonals{this}.visit_row(i, visit);
+      strays_.visit_row(i, visit);
+    }
+
+    [[nodiscard]] static std::size_t granule() { return strip; }
+    [[nodiscard]] std::size_t bytes() const { return layout_.bytes() + values_.bytes() + strays_.bytes(); }
+    [[nodiscard]] std::string describe() const {
+      return detail::text("diag: ", offsets().size(), " diagonals", values_.describe(), strays_.describe());
+    }
+
+    /// Column minus row of each kept diagonal, ascending.
+    [[nodiscard]] std::span<const std::ptrdiff_t> offsets() const { return layout_.offsets; }
+
+   private:
+    struct on_diagonals {
+      const storage* self;
+
+      template <class Visit>
+      void visit_row(std::size_t i, Visit&& visit) const {
+        const auto& all = self->values_;
+        const std::uint32_t* present = self->layout_.present.data() + i / strip * all.diagonals().size();
+        const Value* const values = all.strip(i / strip);
+        const auto lane = static_cast<std::ptrdiff_t>(i % strip);
+        for (const auto& d : all.diagonals()) {
+          if ((*present++ >> (i % strip) & 1U) != 0)
+            visit(i + d.offset, detail::conjugate_if(all.conjugates(d), values[d.place + lane]));
+        }
+      }
+    };
+
+    template <number T>
+    void multiply_diagonals(index_range rows, const product<T> p) const {
+      constexpr std::size_t height = std::min(strip, 4 * register_lanes<T>);
+      for (std::size_t i = rows.first; i < rows.last; i += height) {
+        const pack<T, height> sums = sum_rows<T, height>(i, p.x());
+        if (i + height <= rows.last && detail::is_finite(sums.sum())) [[likely]] {
+          p.set(i, sums);
+          continue;
+        }
+        std::array<T, height> each;
+        sums.store(each.data());
+        for (std::size_t k = 0; k < std::min(height, rows.last - i); ++k) {
+          p.set(i + k, detail::is_finite(each[k]) ? each[k]
+                                                  : detail::exact_row_sum(on_diagonals{this}, i + k, p.x()));
+        }
+      }
+    }
+
+    template <number T, std::size_t Height>
+    [[gnu::always_inline]] pack<T, Height> sum_rows(std::size_t i, const T* x) const {
+      using slots = pack<T, Height>;
+      const Value* const values = values_.strip(i / strip) + i % strip;
+      const std::size_t inside = cols_ < Height ? 0 : cols_ - Height + 1;
+      const std::size_t lookahead = values_.lookahead();
+      slots sums{};
+      for (const auto& d : values_.diagonals()) {
+        const std::size_t j = i + d.offset;
+        const T* from = x;
+        std::array<T, Height> edge;
+        if (j < inside) [[likely]] {
+          from += j;
+        } else if (j + Height - 1 < cols_ + Height - 1) {
+          for (std::size_t k = 0; k < Height; ++k) edge[k] = j + k < cols_ ? x[j + k] : T(0);
+          from = edge.data();
+        } else {
+          continue;
+        }
+        if (lookahead != 0) detail::prefetch_ahead<Height * sizeof(Value)>(values + d.place, lookahead);
+        const slots entries = slots::load(values + d.place);
+        sums = sums + (values_.conjugates(d) ? entries.conjugate() : entries) * slots::load(from);
+      }
+      return sums;
+    }
+
+    std::size_t cols_;
+    bool may_mirror_;
+    detail::diagonal_layout layout_;
+    detail::diagonal_values<Value> values_;
+    detail::strays<Value> strays_;
+  };
+};
+
+}  // namespace lacuna::inline LACUNA_ABI

@@ -1,0 +1,181 @@
+// The sparse matrix of one process, assembled from a format and a precision.
+#pragma once
+
+#include <atomic>
+#include <utility>
+
+#include <lacuna/sparse/assemble.hpp>
+#include <lacuna/sparse/basic_matrix.hpp>
+#include <lacuna/sparse/narrow.hpp>
+
+namespace lacuna::inline LACUNA_ABI {
+namespace detail {
+
+template <class Rows>
+concept number_rows =
+    number<typename std::remove_cvref_t<Rows>::value_type> &&
+    std::same_as<std::remove_cvref_t<Rows>, compressed_rows<typename std::remove_cvref_t<Rows>::value_type>>;
+
+inline matrix_options resolved(matrix_options options) {
+  if (!(options.drop_tolerance >= 0))
+    fail<argument_error>("drop_tolerance is ", options.drop_tolerance, "; it must be 0 or more");
+  options.threads = thread_count(options.threads);
+  return options;
+}
+
+template <number T>
+bool is_dropped(const T& value, const matrix_options& options) {
+  return magnitude(value) < convert<real_t<T>>(options.drop_tolerance);
+}
+
+/// The values of `fresh` on `pattern`, with zeros where it has none. Throws for an entry outside the pattern.
+template <number T>
+compressed_rows<T> on_pattern(sparsity pattern, const compressed_rows<T>& fresh,
+                              const matrix_options& options) {
+  compressed_rows<T> out{std::move(pattern)};
+  out.values.assign(out.entries(), T(0));
+  for (std::size_t i = 0; i < fresh.rows; ++i) {
+    for (std::size_t k = fresh.offsets[i]; k < fresh.offsets[i + 1]; ++k) {
+      if (const auto place = out.find(i, fresh.columns[k])) {
+        out.values[*place] = fresh.values[k];
+      } else if (!is_dropped(fresh.values[k], options)) {
+        throw entry_error(i, fresh.columns[k],
+                          "is not in the pattern; build a new matrix to change the pattern");
+      }
+    }
+  }
+  return out;
+}
+
+}  // namespace detail
+
+/// What a matrix can be built or updated from: `triplets`, `compressed_rows`, another matrix or a view.
+template <class S>
+concept matrix_source =
+    detail::number_rows<S> || sparse_matrix<std::remove_cvref_t<S>> ||
+    std::same_as<std::remove_cvref_t<S>, triplets<typename std::remove_cvref_t<S>::value_type>>;
+
+namespace detail {
+
+/// A source as compressed rows, for a matrix that computes in `Compute`. Compressed rows pass through.
+template <number Compute, matrix_source Source>
+decltype(auto) rows_from(Source&& source, std::size_t threads) {
+  using given = typename std::remove_cvref_t<Source>::value_type;
+  static_assert(complex_number<Compute> || !complex_number<given>,
+                "complex entries do not fit a real precision");
+  if constexpr (number_rows<Source>) {
+    return std::forward<Source>(source);
+  } else if constexpr (sparse_matrix<std::remove_cvref_t<Source>>) {
+    return source.to_rows();
+  } else {
+    return assemble<assembly_t<given, Compute>>(source, threads);
+  }
+}
+
+}  // namespace detail
+
+/// A sparse matrix stored in `Format` and `Precision`.
+///
+///     matrix<csr, double> A(entries);
+///     matrix<bcsr<4>, mixed<float, double>> B(A);
+///     multiply(B, x, y);
+template <storage_format Format, precision Precision = double>
+class matrix
+    : public basic_matrix<typename Format::template storage<storage_t<Precision>>, compute_t<Precision>> {
+  using stored_value = storage_t<Precision>;
+  using compute = compute_t<Precision>;
+  using storage_type = typename Format::template storage<stored_value>;
+  using base = basic_matrix<storage_type, compute>;
+
+ public:
+  /// The 0 x 0 matrix.
+  matrix() : matrix(compressed_rows<compute>{}) {}
+
+  /// Assembles triplets, or converts from any other format and precision.
+  template <matrix_source Source>
+    requires(!std::same_as<std::remove_cvref_t<Source>, matrix>)
+  explicit matrix(Source&& source,
+                  const matrix_options& options = {})  // NOLINT(bugprone-forwarding-reference-overload)
+      : matrix(detail::resolved(options), std::forward<Source>(source)) {}
+
+  /// A copy with other options.
+  matrix(const matrix& other, const matrix_options& options) : matrix(detail::resolved(options), other) {}
+
+  /// Takes new values without analysing the pattern again. Entries that `source` lacks become stored zeros.
+  /// One outside the pattern is an error, which leaves the matrix as it was.
+  template <matrix_source Source>
+  void update(Source&& source) {
+    auto&& fresh = detail::rows_from<compute>(std::forward<Source>(source), options_.threads);
+    if (fresh.rows != this->rows() || fresh.cols != this->cols()) {
+      detail::fail<argument_error>("cannot update a ", detail::shape_text(this->rows(), this->cols()),
+                                   " matrix from a ", detail::shape_text(fresh.rows, fresh.cols), " one");
+    }
+    if (has_pattern(fresh)) {
+      take_values(fresh);
+    } else {
+      take_values(detail::on_pattern(this->to_rows(), fresh, options_));
+    }
+  }
+
+  /// The options that it was built with, and the thread count that they led to.
+  [[nodiscard]] const matrix_options& options() const { return options_; }
+
+ private:
+  template <class Source>
+  matrix(const matrix_options& options, Source&& source)
+      : base(build(detail::rows_from<compute>(std::forward<Source>(source), options.threads), options)),
+        options_(options) {}
+
+  template <class Rows>
+  static base build(Rows&& a, const matrix_options& options) {
+    if (options.drop_tolerance == 0) return store(std::forward<Rows>(a), options);
+    const auto keep = [&](std::size_t, std::size_t, const auto& value) {
+      return !detail::is_dropped(value, options);
+    };
+    return store(detail::select_entries(a, options.threads, keep), options);
+  }
+
+  template <class Rows>
+  static base store(Rows&& a, const matrix_options& options) {
+    detail::outline shape(a.offsets, a.cols, options.threads);
+    if constexpr (std::same_as<std::remove_cvref_t<Rows>, compressed_rows<stored_value>>) {
+      return {std::move(shape), {std::forward<Rows>(a), options}, 1};
+    } else {
+      auto small = detail::narrow<stored_value>(std::forward<Rows>(a), options.threads);
+      return {std::move(shape), {std::move(small.rows), options}, small.scale};
+    }
+  }
+
+  template <number T>
+  void take_values(const compressed_rows<T>& a) {
+    if constexpr (std::same_as<T, stored_value>) {
+      this->replace_values(a, 1, options_);
+    } else {
+      const auto small = detail::narrow<stored_value>(a, options_.threads);
+      this->replace_values(small.rows, small.scale, options_);
+    }
+  }
+
+  [[nodiscard]] bool has_pattern(const sparsity& other) const {
+    std::atomic<bool> same = other.entries() == this->entries();
+    this->for_each_row_part([&](std::size_t, index_range share) {
+      std::size_t k = 0;  // most formats visit in order, so the next position is a good guess
+      bool found = same;
+      this->stored().visit_block(share, {0, other.cols},
+                                 [&](std::size_t i, std::size_t j, const stored_value&) {
+                                   if (!other.row(i).contains(k) || other.columns[k] != j) {
+                                     const auto place = other.find(i, j);
+                                     found = found && place;
+                                     k = place.value_or(k);
+                                   }
+                                   ++k;
+                                 });
+      if (!found) same = false;
+    });
+    return same;
+  }
+
+  matrix_options options_;
+};
+
+}  // namespace lacuna::inline LACUNA_ABI

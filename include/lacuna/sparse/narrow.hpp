@@ -1,0 +1,72 @@
+// Rounding a matrix's values to their storage type.
+#pragma once
+
+#include <string_view>
+#include <type_traits>
+
+#include <lacuna/core/vector_kernels.hpp>
+#include <lacuna/sparse/compressed_rows.hpp>
+
+namespace lacuna::inline LACUNA_ABI::detail {
+
+template <storable Stored>
+constexpr std::string_view type_name() {
+  if constexpr (std::same_as<Stored, half>) return "half";
+  if constexpr (std::same_as<Stored, bfloat16>) return "bfloat16";
+  if constexpr (std::same_as<real_t<Stored>, float>) return "float";
+  if constexpr (std::same_as<real_t<Stored>, double>) return "double";
+  return "the storage type";
+}
+
+/// The power of two that values are divided by before they are stored. It is 1, except that `half`, whose
+/// range ends at 6e-8, lifts a matrix of small values until the largest is at least 1.
+template <storable Stored, number T>
+double storage_scale(const buffer<T>& values, std::size_t threads) {
+  if constexpr (std::same_as<Stored, half>) {
+    const auto largest = convert<double>(largest_in(serial_space(values.size(), threads), values.data()));
+    if (largest > 0 && largest < 1) return power_of_two_near(largest);
+  }
+  return 1;
+}
+
+/// The values of `a` divided by `scale` and rounded to `Stored`. Throws for a finite one that overflows.
+template <storable Stored, number T>
+buffer<Stored> narrow_values(const compressed_rows<T>& a, double scale, std::size_t threads) {
+  buffer<Stored> out(a.entries());
+  for_each_share(out.size(), parts_for(out.size(), threads), [&](std::size_t, index_range share) {
+    for (std::size_t k = share.first; k < share.last; ++k) {
+      out[k] = convert<Stored>(scale == 1 ? a.values[k] : a.values[k] / convert<T>(scale));
+      using readable = std::conditional_t<number<Stored>, Stored, float>;
+      if (!is_finite(convert<readable>(out[k])) && is_finite(a.values[k])) [[unlikely]] {
+        const auto row =
+            static_cast<std::size_t>(std::ranges::upper_bound(a.offsets, k) - a.offsets.begin()) - 1;
+        throw entry_error(
+            row, a.columns[k],
+            text("has the magnitude ", convert<double>(magnitude(a.values[k])), ", which overflows ",
+                 type_name<Stored>(), "; scale the matrix or store it in a wider type"));
+      }
+    }
+  });
+  return out;
+}
+
+/// Compressed rows in their storage type, whose true values are `scale` times as large.
+template <storable Stored>
+struct narrowed {
+  compressed_rows<Stored> rows;
+  double scale = 1;
+};
+
+/// `a` is a `compressed_rows`. Its pattern is taken if it is an rvalue.
+template <storable Stored, class Rows>
+narrowed<Stored> narrow(Rows&& a, std::size_t threads) {
+  if constexpr (std::same_as<std::remove_cvref_t<Rows>, compressed_rows<Stored>>) {
+    return {std::forward<Rows>(a)};
+  } else {
+    const double scale = storage_scale<Stored>(a.values, threads);
+    buffer<Stored> values = narrow_values<Stored>(a, scale, threads);
+    return {{sparsity(std::forward<Rows>(a)), std::move(values)}, scale};
+  }
+}
+
+}  // namespace lacuna::inline LACUNA_ABI::detail

@@ -1,0 +1,115 @@
+// Sliced ELLPACK, SELL-8-256 (Kreutzer and others, 2014).
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include <lacuna/sparse/format.hpp>
+#include <lacuna/sparse/run_pool.hpp>
+#include <lacuna/sparse/slice_layout.hpp>
+
+namespace lacuna::inline LACUNA_ABI {
+
+/// Slices of 8 rows, padded to equal length and interleaved, so that each row has a SIMD lane and no loop
+/// ends at an unpredictable place. Rows are sorted by length within windows of 256, and very long rows
+/// are kept apart. A product reads a value and 2 or 4 bytes per slot.
+struct sell {
+  template <storable Value>
+  class storage {
+    using layout = detail::slice_layout;
+    static constexpr std::size_t height = layout::height;
+    static constexpr std::size_t window = layout::window;
+    static_assert(height == detail::run_pool<Value>::unit);
+
+   public:
+    storage(const compressed_rows<Value>& a, const matrix_options& options) : storage(a, options, {}) {}
+
+    void fill(const compressed_rows<Value>& a, const matrix_options& options) {
+      const auto write = [&, zero = Value(0)](std::size_t slice, Value* to) {
+        layout_.write_slice(a, slice, to, zero, [&](std::size_t k) { return a.values[k]; });
+      };
+      const typename detail::run_pool<Value>::source slices{layout_.starts, write};
+      values_.fill(slices, options.share_repeats && values_.repeats(slices), options.threads);
+      strays_.fill(a);
+    }
+
+    template <number T>
+    void multiply(index_range rows, const product<T>& p) const {
+      std::array<T, window> sums;
+      detail::for_each_piece(rows, window, [&](index_range some) {
+        const std::size_t w = some.first / window;
+        bool finite = false;
+        layout_.columns.with(w, [&](std::size_t base, const auto* columns) {
+          finite = sum_window(w, columns, p.x() + base, sums.data());
+        });
+        if (finite) {
+          finish_window(some, sums.data(), p);
+          strays_.add_to(some, p);
+        } else {
+          for (std::size_t i = some.first; i < some.last; ++i)
+            p.set(i, detail::exact_row_sum(*this, i, p.x()));
+        }
+      });
+    }
+
+    template <class Visit>
+    void visit_row(std::size_t i, Visit&& visit) const {
+      const std::size_t place = i - i % window + layout_.place_of[i];
+      const std::size_t length = layout_.lengths[i];
+      if (length == 0) return strays_.visit_row(i, visit);
+      const Value* const values = values_[place / height] + place % height;
+      layout_.columns.with(i / window, [&](std::size_t base, const auto* columns) {
+        columns += layout_.first_slot(place / height) + place % height;
+        for (std::size_t k = 0; k < length; ++k) visit(base + columns[k * height], values[k * height]);
+      });
+    }
+
+    [[nodiscard]] static std::size_t granule() { return window; }
+    [[nodiscard]] std::size_t bytes() const { return layout_.bytes() + values_.bytes() + strays_.bytes(); }
+    [[nodiscard]] std::string describe() const {
+      return "sell: " + layout_.columns.describe() + values_.describe() + strays_.describe();
+    }
+
+   private:
+    storage(const compressed_rows<Value>& a, const matrix_options& options, detail::stray_positions found)
+        : layout_(a, options.threads, found), strays_(a, found) {
+      fill(a, options);
+    }
+
+    // Returns whether all the sums are finite.
+    template <number T, class Index>
+    bool sum_window(std::size_t w, const Index* columns, const T* x, T* sums) const {
+      using slots = pack<T, height>;
+      slots all{};
+      for (std::size_t s = w * layout::slices_per_window; s < (w + 1) * layout::slices_per_window; ++s) {
+        const Value* values = values_[s];
+        slots sum{};
+        for (const Index* const end = columns + layout_.width(s) * height; columns != end;
+             columns += height, values += height) {
+          detail::prefetch_ahead<height * sizeof(Value)>(values);
+          detail::prefetch_ahead(columns, 1024);
+          sum = sum + slots::load(values) * slots::gather(x, columns);
+        }
+        sum.store(sums + s % layout::slices_per_window * height);
+        all = all + sum;
+      }
+      return detail::is_finite(all.sum());
+    }
+
+    template <number T>
+    void finish_window(index_range rows, const T* sums, const product<T> p) const {
+      const std::uint8_t* const place_of = layout_.place_of.data();
+      const bool reordered = layout_.reordered[rows.first / window] != 0;
+      detail::for_each_lanes<T>(rows, [=]<std::size_t N>(detail::lanes<N> i) {
+        p.set(i.first, reordered ? pack<T, N>::gather(sums, place_of + i.first)
+                                 : pack<T, N>::load(sums + i.first % window));
+      });
+    }
+
+    layout layout_;
+    detail::run_pool<Value> values_;
+    detail::strays<Value> strays_;
+  };
+};
+
+}  // namespace lacuna::inline LACUNA_ABI
