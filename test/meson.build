@@ -7,6 +7,7 @@ serial_tests = {
   'sparse': files(
   ),
   'ordering': files(
+    'ordering/rcm_test.cpp',
   ),
   'triangular': files(
   ),
@@ -15,8 +16,12 @@ serial_tests = {
   'precond': files(
   ),
   'io': files(
+    'io/files_test.cpp',
+    'io/read_test.cpp',
+    'io/write_test.cpp',
   ),
   'gallery': files(
+    'gallery/gallery_test.cpp',
   ),
   'automatic': files(
   ),

@@ -18,8 +18,8 @@ namespace lacuna::inline LACUNA_ABI {
 template <class Stream>
 struct file_or_stream {
   template <std::convertible_to<std::filesystem::path> Path>
-  file_or_stream(const Path& file) : path(file) {}  // NOLINT(*-explicit-*)
-  file_or_stream(Stream& open) : stream(&open) {}   // NOLINT(*-explicit-*)
+  file_or_stream(Path file) : path(std::move(file)) {}  // NOLINT(*-explicit-*)
+  file_or_stream(Stream& open) : stream(&open) {}       // NOLINT(*-explicit-*)
 
   /// What messages call it.
   [[nodiscard]] std::string name() const { return stream != nullptr ? "<stream>" : path.string(); }

@@ -100,9 +100,13 @@ inline std::size_t choose_word(scanner& line, std::string_view what,
 /// Finds the banner, below any title and comments, and returns a scanner just after its first word.
 inline scanner find_banner(line_reader& lines) {
   constexpr std::size_t most_title_lines = 20;
+  std::string near_miss;
   for (std::size_t titles = 0; titles <= most_title_lines;) {
     auto line = lines.next_line();
     if (!line) break;
+    if (near_miss.empty() && line->rest_of_line().find("Market") != std::string_view::npos) {
+      near_miss = text(", but line ", lines.line(), " is ", quoted_word(line->rest_of_line()));
+    }
     std::size_t marks = 0;
     while (line->skip('%')) ++marks;
     if (!line->has_word()) continue;
@@ -115,7 +119,7 @@ inline scanner find_banner(line_reader& lines) {
   }
   fail<file_error>(lines.name(),
                    ": there is no Matrix Market banner; the file should start with a line such as ",
-                   "'%%MatrixMarket matrix coordinate real general'");
+                   "'%%MatrixMarket matrix coordinate real general'", near_miss);
 }
 
 inline void parse_banner(scanner line, matrix_market_header& header) {
@@ -155,12 +159,14 @@ inline matrix_market_header read_header(line_reader& lines) {
   matrix_market_header header;
   const scanner banner = find_banner(lines);
   lines.locate_errors([&] { parse_banner(banner, header); });
-  while (auto line = lines.next_line()) {
-    if (!line->has_word()) continue;
-    lines.locate_errors([&] { parse_size_line(*line, header); });
-    return header;
-  }
-  fail<file_error>(lines.place(lines.line()), "the file ends before its size line");
+  scanner sizes;
+  do {
+    const auto line = lines.next_line();
+    if (!line) fail<file_error>(lines.place(lines.line()), "the file ends before its size line");
+    sizes = *line;
+  } while (!sizes.has_word());
+  lines.locate_errors([&] { parse_size_line(sizes, header); });
+  return header;
 }
 
 /// The banner, the lines of `comment`, and the size line.
@@ -169,8 +175,7 @@ inline std::string header_text(const matrix_market_header& header, std::string_v
                          name(header.symmetry), "\n");
   const std::string lines = comment.empty() || comment.ends_with('\n') ? text(comment) : text(comment, "\n");
   for (scanner line(lines); !line.done(); line.next_line()) {
-    const std::string_view rest(line.rest().data(), line.rest().size());
-    out += text("% ", rest.substr(0, rest.find_first_of("\r\n")), "\n");
+    out += text("% ", line.rest_of_line(), "\n");
   }
   out += text(header.rows, " ", header.cols);
   return out + (header.layout == mtx::layout::coordinate ? text(" ", header.entries, "\n") : "\n");

@@ -20,6 +20,12 @@ class scanner {
   [[nodiscard]] bool done() const { return at_ == end_; }
   [[nodiscard]] std::span<const char> rest() const { return {at_, end_}; }
 
+  /// What is left of this line, with any comment.
+  [[nodiscard]] std::string_view rest_of_line() const {
+    const std::string_view all(at_, end_);
+    return all.substr(0, all.find_first_of("\r\n"));
+  }
+
   /// Skips blanks, and says whether the line has another word.
   bool has_word() {
     while (*at_ == ' ' || *at_ == '\t') ++at_;
