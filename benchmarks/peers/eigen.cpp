@@ -1,0 +1,57 @@
+// Eigen, on threads where it uses them.
+#include <Eigen/SparseCore>
+
+#include "harness/serve.hpp"
+
+namespace {
+
+using sparse = Eigen::SparseMatrix<double, Eigen::RowMajor>;
+
+Eigen::Map<Eigen::VectorXd> view(std::vector<double>& v) {
+  return {v.data(), std::ssize(v)};
+}
+
+std::size_t bytes_of(const sparse& A) {
+  return static_cast<std::size_t>(A.nonZeros()) * (sizeof(double) + sizeof(int)) +
+         static_cast<std::size_t>(A.rows() + 1) * sizeof(int);
+}
+
+template <bool Symmetric>
+bench::trial product(const bench::job& job) {
+  struct state {
+    sparse A;
+    std::vector<double> x;
+    std::vector<double> y;
+  };
+  const bench::workload& a = job.matrix;
+  const auto s = std::make_shared<state>(state{{}, bench::operand(a.cols), bench::unwritten(a.rows)});
+  const Eigen::Map<const sparse> given(std::ssize(s->y), std::ssize(s->x), std::ssize(a.values),
+                                       a.offsets.data(), a.columns.data(), a.values.data());
+  const double setup_seconds = bench::seconds_of([&] {
+    if constexpr (Symmetric) {
+      s->A = given.triangularView<Eigen::Upper>();
+    } else {
+      s->A = given;
+    }
+  });
+  const auto run = [s] {
+    if constexpr (Symmetric) {
+      view(s->y).noalias() = s->A.template selfadjointView<Eigen::Upper>() * view(s->x);
+    } else {
+      view(s->y).noalias() = s->A * view(s->x);
+    }
+  };
+  return {run,
+          [s, a] {
+            return bench::findings{bench::product_error(a, s->y), bytes_of(s->A)};
+          },
+          setup_seconds};
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  return bench::serve(argc, argv,
+                      {"Eigen " EIGEN_VERSION_STRING " (-O3 -march=native)",
+                       {{"product", product<false>}, {"symmetric product", product<true>}}});
+}

@@ -1,0 +1,33 @@
+# The peers' programs. benchmarks/run configures this with the pkg-config files of a conda environment.
+project('lacuna-peers', 'cpp',
+  meson_version: '>=1.0',
+  default_options: ['cpp_std=c++20', 'optimization=3', 'debug=false', 'b_ndebug=true', 'warning_level=2'],
+)
+
+cpp = meson.get_compiler('cpp')
+add_project_arguments('-march=native', '-DMPICH_SKIP_MPICXX', language: 'cpp')
+
+openmp_dep = dependency('openmp')
+harness = static_library('harness', '../harness/serve.cpp', '../harness/workload.cpp',
+  include_directories: '..',
+  dependencies: openmp_dep,
+)
+contestant = {'include_directories': '..', 'link_with': harness}
+lookup = {'method': 'pkg-config', 'include_type': 'system'}
+
+# The environment's mpich.pc names a library that it does not ship, so MPI is taken from beside PETSc.
+petsc_dep = dependency('PETSc', kwargs: lookup)
+libraries = petsc_dep.get_variable('libdir')
+mpi_dep = cpp.find_library('mpi', dirs: libraries)
+
+executable('bench_petsc', 'petsc.cpp', dependencies: [petsc_dep, mpi_dep], kwargs: contestant)
+executable('bench_mkl', 'mkl.cpp',
+  dependencies: dependency('mkl-dynamic-lp64-gomp', kwargs: lookup),
+  override_options: ['b_asneeded=false'],
+  kwargs: contestant,
+)
+executable('bench_eigen', 'eigen.cpp',
+  cpp_args: cpp.get_supported_arguments('-Wno-maybe-uninitialized'),  # g++ 12 finds it in its own intrinsics
+  dependencies: [dependency('eigen3', kwargs: lookup), openmp_dep],
+  kwargs: contestant,
+)
