@@ -113,4 +113,14 @@ class entry_error : public numeric_error {
   std::string fault_;
 };
 
+/// Runs `step` on a block whose corner is (`row`, `col`), and restates an `entry_error` for the whole.
+template <class Step>
+decltype(auto) within_block(std::size_t row, std::size_t col, const Step& step) {
+  try {
+    return step();
+  } catch (const entry_error& e) {
+    throw entry_error(row + e.row(), col + e.col(), e.fault());
+  }
+}
+
 }  // namespace lacuna::inline LACUNA_ABI::detail

@@ -116,6 +116,16 @@ auto checked_part(const Space& home, V& v, std::string_view name, std::string_vi
   return local_part(v);
 }
 
+/// The local elements of `v`, which is a vector of `home` or this process's part of one.
+template <space Space, any_vector V>
+auto local_operand(const Space& home, V& v, std::string_view name, std::string_view owner) {
+  if constexpr (placed_vector<V>) {
+    return checked_part(home, v, name, owner);
+  } else {
+    return checked_part(serial_space(home.size(), 1), v, name, owner);
+  }
+}
+
 template <class T>
 bool overlap(std::span<const T> a, std::span<const T> b) {
   const auto start = [](std::span<const T> s) { return reinterpret_cast<std::uintptr_t>(s.data()); };

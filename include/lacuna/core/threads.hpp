@@ -5,6 +5,7 @@
 #include <atomic>
 #include <cstddef>
 #include <exception>
+#include <span>
 
 #include <lacuna/core/function_ref.hpp>
 #include <lacuna/core/index.hpp>
@@ -80,6 +81,21 @@ inline void for_each_part(std::size_t parts, function_ref<void(std::size_t)> wor
 inline void for_each_share(std::size_t size, std::size_t parts,
                            function_ref<void(std::size_t, index_range)> work) {
   for_each_part(parts, [&](std::size_t part) { work(part, even_part(size, parts, part)); });
+}
+
+/// Calls `work(k)` for all k, in parallel within each stage `starts[s]` to `starts[s + 1]` and with a
+/// barrier between stages. `work` must not throw.
+inline void for_each_in_stages(std::span<const std::size_t> starts, [[maybe_unused]] std::size_t threads,
+                               function_ref<void(std::size_t)> work) {
+#if LACUNA_WITH_OPENMP
+#pragma omp parallel num_threads(static_cast<int>(threads))
+#endif
+  for (std::size_t stage = 0; stage + 1 < starts.size(); ++stage) {
+#if LACUNA_WITH_OPENMP
+#pragma omp for schedule(static)
+#endif
+    for (std::size_t k = starts[stage]; k < starts[stage + 1]; ++k) work(k);
+  }
 }
 
 }  // namespace detail

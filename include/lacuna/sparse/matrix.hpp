@@ -28,6 +28,10 @@ bool is_dropped(const T& value, const matrix_options& options) {
   return magnitude(value) < convert<real_t<T>>(options.drop_tolerance);
 }
 
+inline entry_error outside_pattern(std::size_t row, std::size_t col) {
+  return {row, col, "is not in the pattern; build a new matrix to change the pattern"};
+}
+
 /// The values of `fresh` on `pattern`, with zeros where it has none. Throws for an entry outside the pattern.
 template <number T>
 compressed_rows<T> on_pattern(sparsity pattern, const compressed_rows<T>& fresh,
@@ -39,8 +43,7 @@ compressed_rows<T> on_pattern(sparsity pattern, const compressed_rows<T>& fresh,
       if (const auto place = out.find(i, fresh.columns[k])) {
         out.values[*place] = fresh.values[k];
       } else if (!is_dropped(fresh.values[k], options)) {
-        throw entry_error(i, fresh.columns[k],
-                          "is not in the pattern; build a new matrix to change the pattern");
+        throw outside_pattern(i, fresh.columns[k]);
       }
     }
   }

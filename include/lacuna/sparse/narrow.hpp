@@ -29,23 +29,30 @@ double storage_scale(const buffer<T>& values, std::size_t threads) {
   return 1;
 }
 
-/// The values of `a` divided by `scale` and rounded to `Stored`. Throws for a finite one that overflows.
+template <number T>
+[[noreturn, gnu::cold]] void fail_overflow(const compressed_rows<T>& a, std::size_t k,
+                                           std::string_view type) {
+  const auto row = static_cast<std::size_t>(std::ranges::upper_bound(a.offsets, k) - a.offsets.begin()) - 1;
+  throw entry_error(row, a.columns[k],
+                    text("has the magnitude ", convert<double>(magnitude(a.values[k])), ", which overflows ",
+                         type, "; scale the matrix or store it in a wider type"));
+}
+
+/// Entry `k` of `a` divided by `scale` and rounded to `Stored`. Throws if it was finite and overflows.
+template <storable Stored, number T>
+[[gnu::always_inline]] inline Stored narrow_entry(const compressed_rows<T>& a, std::size_t k, double scale) {
+  using readable = std::conditional_t<number<Stored>, Stored, float>;
+  const auto rounded = convert<Stored>(scale == 1 ? a.values[k] : a.values[k] / convert<T>(scale));
+  if (!is_finite(convert<readable>(rounded)) && is_finite(a.values[k]))
+    fail_overflow(a, k, type_name<Stored>());
+  return rounded;
+}
+
 template <storable Stored, number T>
 buffer<Stored> narrow_values(const compressed_rows<T>& a, double scale, std::size_t threads) {
   buffer<Stored> out(a.entries());
-  for_each_share(out.size(), parts_for(out.size(), threads), [&](std::size_t, index_range share) {
-    for (std::size_t k = share.first; k < share.last; ++k) {
-      out[k] = convert<Stored>(scale == 1 ? a.values[k] : a.values[k] / convert<T>(scale));
-      using readable = std::conditional_t<number<Stored>, Stored, float>;
-      if (!is_finite(convert<readable>(out[k])) && is_finite(a.values[k])) [[unlikely]] {
-        const auto row =
-            static_cast<std::size_t>(std::ranges::upper_bound(a.offsets, k) - a.offsets.begin()) - 1;
-        throw entry_error(
-            row, a.columns[k],
-            text("has the magnitude ", convert<double>(magnitude(a.values[k])), ", which overflows ",
-                 type_name<Stored>(), "; scale the matrix or store it in a wider type"));
-      }
-    }
+  for_each_share(out.size(), parts_for(out.size(), threads), [&, scale](std::size_t, index_range share) {
+    for (std::size_t k = share.first; k < share.last; ++k) out[k] = narrow_entry<Stored>(a, k, scale);
   });
   return out;
 }

@@ -1,0 +1,38 @@
+// An operator whose type is chosen at run time.
+#pragma once
+
+#include <memory>
+#include <utility>
+
+#include <lacuna/core/linear_operator.hpp>
+
+namespace lacuna::inline LACUNA_ABI {
+
+/// Owns any operator on vectors of `T` in a `Space`, at one indirect call per product. Copies share it.
+template <number T, space Space = serial_space>
+class any_operator {
+ public:
+  using value_type = T;
+
+  template <linear_operator A>
+    requires(std::same_as<value_t<A>, T> && std::same_as<space_t<A>, Space>)
+  explicit any_operator(A a)
+      : domain_(a.domain_space()),
+        range_(a.range_space()),
+        object_(std::make_shared<const A>(std::move(a))),
+        apply_([](const void* object, const product<T>& p, chunk_hook done) {
+          static_cast<const A*>(object)->apply(p, done);
+        }) {}
+
+  [[nodiscard]] const Space& domain_space() const { return domain_; }
+  [[nodiscard]] const Space& range_space() const { return range_; }
+  void apply(const product<T>& p, chunk_hook done = {}) const { apply_(object_.get(), p, done); }
+
+ private:
+  Space domain_;
+  Space range_;
+  std::shared_ptr<const void> object_;
+  void (*apply_)(const void*, const product<T>&, chunk_hook);
+};
+
+}  // namespace lacuna::inline LACUNA_ABI

@@ -1,0 +1,83 @@
+// What goes into a solve besides the system, and what comes out besides x.
+#pragma once
+
+#include <cstdint>
+#include <ostream>
+#include <string>
+#include <string_view>
+
+#include <lacuna/core/error.hpp>
+
+namespace lacuna::inline LACUNA_ABI {
+
+/// The options of every solver.
+struct solve_options {
+  /// A solve has converged when ||b - A x|| <= max(rtol ||b||, atol), in the 2-norm.
+  double rtol = 1e-8;
+  double atol = 0;
+  std::size_t max_iterations = 10'000;
+  /// The iterations between GMRES's restarts. It keeps a vector for each.
+  std::size_t restart = 30;
+  /// A solve has stagnated when its residual has not halved in this many iterations, nor in the latter
+  /// half of all so far. 0 waits for ever.
+  std::size_t patience = 0;
+  /// The method and preconditioner that `solve` uses. The other solvers do not read these.
+  std::string method = "automatic";
+  std::string precond = "automatic";
+};
+
+/// How a solve ended. x is finite after each of these.
+enum class status : std::uint8_t {
+  converged,        ///< the true residual meets the tolerance
+  iteration_limit,  ///< `max_iterations` came first
+  breakdown,        ///< the method cannot go on with this matrix, as CG cannot with an indefinite one
+  stagnation,       ///< the residual has stopped falling
+  non_finite,       ///< A, b or the preconditioner gave NaN or infinity
+};
+
+/// The name of a status, as in its declaration.
+constexpr std::string_view to_string(status s) {
+  switch (s) {
+    case status::converged:
+      return "converged";
+    case status::iteration_limit:
+      return "iteration_limit";
+    case status::breakdown:
+      return "breakdown";
+    case status::stagnation:
+      return "stagnation";
+    default:
+      return "non_finite";
+  }
+}
+
+/// The outcome of a solve. Apart from the times, it is the same on every rank.
+struct result {
+  lacuna::status status = status::iteration_limit;
+  std::size_t iterations = 0;
+  /// ||b - A x|| of the returned x, computed from A and not taken from a recurrence; and that over ||b||.
+  double residual = 0;
+  double relative_residual = 0;
+  /// The method that produced x and, from `solve`, its preconditioner.
+  std::string method = {};
+  std::string precond = {};
+  /// The time that `solve` spent on its choice and on preconditioners, and the time in iterations.
+  double setup_seconds = 0;
+  double solve_seconds = 0;
+
+  [[nodiscard]] bool converged() const { return status == status::converged; }
+};
+
+inline std::ostream& operator<<(std::ostream& out, status s) {
+  return out << to_string(s);
+}
+
+/// Prints a line such as "cg with ilu0: converged after 41 iterations, relative residual 7.3e-09".
+inline std::ostream& operator<<(std::ostream& out, const result& r) {
+  return out << detail::text(r.method, r.precond.empty() ? "" : " with ", r.precond, ": ",
+                             to_string(r.status), " after ", r.iterations,
+                             r.iterations == 1 ? " iteration" : " iterations", ", relative residual ",
+                             r.relative_residual);
+}
+
+}  // namespace lacuna::inline LACUNA_ABI

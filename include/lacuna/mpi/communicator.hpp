@@ -1,0 +1,210 @@
+// A group of ranks, and the collective steps that everything else is built on.
+#pragma once
+
+#include <algorithm>
+#include <exception>
+#include <limits>
+#include <memory>
+#include <new>
+#include <span>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include <lacuna/core/vector_kernels.hpp>
+#include <lacuna/mpi/context.hpp>
+
+namespace lacuna::inline LACUNA_ABI {
+namespace detail {
+
+/// A value that can travel as its bytes.
+template <class T>
+concept sendable = std::is_trivially_copyable_v<T>;
+
+/// An exception in a form that can travel: a letter for its type, then its message. Empty for none.
+inline std::string packed_failure(function_ref<void()> step) {
+  try {
+    step();
+  } catch (const argument_error& e) {
+    return text("a", e.what());
+  } catch (const file_error& e) {
+    return text("f", e.what());
+  } catch (const numeric_error& e) {
+    return text("n", e.what());
+  } catch (const limit_error& e) {
+    return text("l", e.what());
+  } catch (const std::bad_alloc&) {
+    return "lout of memory";
+  } catch (const std::exception& e) {
+    return text("e", e.what());
+  } catch (...) {
+    return "ean exception of unknown type";
+  }
+  return {};
+}
+
+[[noreturn]] inline void throw_packed(const std::string& failure) {
+  const std::string message = failure.substr(1);
+  if (failure[0] == 'a') throw argument_error(message);
+  if (failure[0] == 'f') throw file_error(message);
+  if (failure[0] == 'n') throw numeric_error(message);
+  if (failure[0] == 'l') throw limit_error(message);
+  throw error(message);
+}
+
+}  // namespace detail
+
+namespace mpi {
+
+/// The ranks of an MPI communicator, which stays the user's. The library talks on a duplicate, so the
+/// user's receives never see its messages. Copies are cheap and hold no handles of their own.
+///
+/// Unless marked local, every member is collective: all ranks call it, in the same order.
+class communicator {
+ public:
+  explicit communicator(MPI_Comm users) : context_(detail::context::of(users)) {}
+
+  /// Local.
+  [[nodiscard]] std::size_t rank() const { return context_->rank; }
+  [[nodiscard]] std::size_t size() const { return context_->size; }
+  [[nodiscard]] MPI_Comm handle() const { return context_->comm; }
+  friend bool operator==(const communicator&, const communicator&) = default;
+
+  /// Local: whether ranks outnumber cores somewhere, so that waits yield the core and do not spin.
+  [[nodiscard]] bool is_crowded() const { return context_->crowded; }
+
+  /// A tag for one plan's messages. They come round again within the 32,768 that every MPI has.
+  [[nodiscard]] int next_tag() const { return static_cast<int>(context_->tags++ % 32'768); }
+
+  /// Local: waits for all of `requests`.
+  void wait(std::span<MPI_Request> requests) const {
+    for (MPI_Request& request : requests) {
+      if (!is_crowded()) detail::check_mpi(MPI_Wait(&request, MPI_STATUS_IGNORE));
+      for (int done = is_crowded() ? 0 : 1; done == 0;) {
+        detail::check_mpi(MPI_Test(&request, &done, MPI_STATUS_IGNORE));
+        if (done == 0) std::this_thread::yield();
+      }
+    }
+  }
+
+  void barrier() const { complete(MPI_Ibarrier); }
+
+  /// Gives every rank the `values` of `root`. All must pass the same number of them.
+  template <detail::sendable T>
+  void broadcast(std::span<T> values, std::size_t root = 0) const {
+    const auto bytes = std::as_writable_bytes(values);
+    detail::for_each_piece({0, bytes.size()}, longest_message, [&](index_range part) {
+      complete(MPI_Ibcast, bytes.data() + part.first, detail::mpi_int(part.size()), MPI_BYTE,
+               detail::mpi_int(root));
+    });
+  }
+
+  /// Every rank's `values`, rank after rank. All must pass the same number of them.
+  template <detail::sendable T>
+  [[nodiscard]] std::vector<T> all_gather(std::span<const T> values) const {
+    std::vector<T> all(values.size() * size());
+    const int bytes = detail::mpi_int(values.size_bytes());
+    complete(MPI_Iallgather, values.data(), bytes, MPI_BYTE, all.data(), bytes, MPI_BYTE);
+    return all;
+  }
+
+  /// Sends `to[r]` to each rank r, and returns what each sent here.
+  [[nodiscard]] std::vector<std::size_t> all_to_all(const std::vector<std::size_t>& to) const {
+    std::vector<std::size_t> from(size());
+    complete(MPI_Ialltoall, to.data(), 1, MPI_UINT64_T, from.data(), 1, MPI_UINT64_T);
+    return from;
+  }
+
+  /// Replaces each value with its sum over the ranks.
+  template <detail::sendable T>
+  void sum(std::span<T> values) const {
+    if constexpr (complex_number<T>) {
+      sum(std::span(reinterpret_cast<real_t<T>*>(values.data()), 2 * values.size()));
+    } else if constexpr (detail::mpi_arithmetic<T>) {
+      all_reduce(values, MPI_SUM);
+    } else {
+      fold<T>(values, [](const T& a, const T& b) -> T { return a + b; });
+    }
+  }
+
+  /// Replaces each value with its largest over the ranks, or with NaN if it is that on any.
+  template <detail::sendable T>
+  void max(std::span<T> values) const {
+    if constexpr (std::same_as<T, std::size_t>) {
+      all_reduce(values, MPI_MAX);
+    } else if constexpr (std::floating_point<T>) {
+      // MPI does not say what MPI_MAX makes of a NaN.
+      for (T& value : values) {
+        std::array<T, 2> size_and_nan{std::isnan(value) ? T(0) : value, std::isnan(value) ? T(1) : T(0)};
+        all_reduce(std::span<T>(size_and_nan), MPI_MAX);
+        value = size_and_nan[1] == 0 ? size_and_nan[0] : std::numeric_limits<T>::quiet_NaN();
+      }
+    } else {
+      fold<T>(values, detail::larger<T>);
+    }
+  }
+
+  /// Runs `step`, which must not communicate. If it throws on any rank, every rank throws the lowest such
+  /// rank's exception as a `lacuna::error`, and the communicator stays usable.
+  void agree(function_ref<void()> step) const {
+    std::string failure = detail::packed_failure(step);
+    std::array<std::size_t, 2> lowest_and_spared{failure.empty() ? 0 : size() - rank(),
+                                                 failure.empty() ? 1U : 0U};
+    max(std::span<std::size_t>(lowest_and_spared));
+    if (lowest_and_spared[0] == 0) return;
+    const std::size_t finder = size() - lowest_and_spared[0];
+    std::size_t length = failure.size();
+    broadcast(std::span(&length, 1), finder);
+    failure.resize(length);
+    broadcast(std::span<char>(failure), finder);
+    detail::throw_packed(lowest_and_spared[1] == 0 ? failure
+                                                   : detail::text(failure, " (found by rank ", finder, ")"));
+  }
+
+  /// Throws on every rank unless all pass the same `value`. `what` names it.
+  void require_same_everywhere(std::size_t value, std::string_view what) const {
+    constexpr std::size_t top = std::numeric_limits<std::size_t>::max();
+    std::array<std::size_t, 2> most_and_least{value, top - value};
+    max(std::span<std::size_t>(most_and_least));
+    if (most_and_least[0] != top - most_and_least[1]) {
+      detail::fail<argument_error>("the ranks disagree on ", what, ": some have ", top - most_and_least[1],
+                                   " and some ", most_and_least[0]);
+    }
+  }
+
+  /// Longer transfers are cut into messages of this many bytes, as MPI counts in `int`.
+  static constexpr std::size_t longest_message = std::size_t{1} << 30U;
+
+ private:
+  template <class Start, class... Arguments>
+  void complete(Start start, Arguments... arguments) const {
+    MPI_Request request = MPI_REQUEST_NULL;
+    detail::check_mpi(start(arguments..., handle(), &request));
+    wait({&request, 1});
+  }
+
+  // The blocking call is many times faster with a core per rank, and hundreds of times slower without.
+  template <detail::mpi_arithmetic T>
+  void all_reduce(std::span<T> values, MPI_Op operation) const {
+    if (size() == 1) return;
+    const int count = detail::mpi_int(values.size());
+    if (is_crowded())
+      return complete(MPI_Iallreduce, MPI_IN_PLACE, values.data(), count, detail::mpi_type<T>(), operation);
+    detail::check_mpi(
+        MPI_Allreduce(MPI_IN_PLACE, values.data(), count, detail::mpi_type<T>(), operation, handle()));
+  }
+
+  // For a user's own number type.
+  template <class T>
+  void fold(std::span<T> values, T (*join)(const T&, const T&)) const {
+    const std::vector<T> all = all_gather<T>(values);
+    for (std::size_t k = 0; k < all.size(); ++k) {
+      values[k % values.size()] = k < values.size() ? all[k] : join(values[k % values.size()], all[k]);
+    }
+  }
+
+  std::shared_ptr<detail::context> context_;
+};
+
+}  // namespace mpi
+}  // namespace lacuna::inline LACUNA_ABI
