@@ -13,6 +13,13 @@ tuned = contestant + {'cpp_args': program_args}
 
 executable('bench_prepare', 'harness/prepare.cpp', dependencies: lacuna_dep, kwargs: tuned)
 executable('bench_bandwidth', 'harness/bandwidth.cpp', dependencies: openmp_dep, kwargs: tuned)
+executable('bench_assembly', 'own/assembly.cpp', dependencies: lacuna_dep, kwargs: tuned)
+executable('bench_vectors', 'own/vectors.cpp', dependencies: lacuna_dep, kwargs: tuned)
+executable('bench_ranks', 'own/ranks.cpp', dependencies: lacuna_mpi_dep, kwargs: tuned)
+executable('bench_solve', 'own/solve.cpp', dependencies: lacuna_mpi_dep, kwargs: tuned)
+if cblas_dep.found()
+  executable('bench_ring', 'own/ring.cpp', dependencies: lacuna_mpi_dep, kwargs: tuned)
+endif
 
 formats = {
   'automatic': 'automatic',

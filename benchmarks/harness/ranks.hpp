@@ -3,6 +3,8 @@
 
 #include <mpi.h>
 
+#include <algorithm>
+
 #include "harness/serve.hpp"
 
 namespace bench {
@@ -29,6 +31,23 @@ inline share own_share(std::size_t count, std::size_t block = 1) {
   const std::size_t extra = count / block % ranks.size;
   return {(ranks.rank * each + std::min(ranks.rank, extra)) * block,
           (each + (ranks.rank < extra ? 1 : 0)) * block};
+}
+
+/// The limits of every timed solve, which has b = ones and starts from zero.
+inline constexpr double solve_tolerance = 1e-8;
+inline constexpr int most_iterations = 10'000;
+inline constexpr int gmres_restart = 30;
+
+/// Checks a solution by its true residual. This rank holds its elements from `first` on.
+inline findings inspect_solution(const workload& a, std::span<const double> part, std::size_t first,
+                                 std::size_t iterations) {
+  std::vector<double> x(a.cols);
+  std::ranges::copy(part, x.data() + first);
+  MPI_Allreduce(MPI_IN_PLACE, x.data(), static_cast<int>(x.size()), MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+  const double residual = relative_residual(a, x);
+  // A solver may stop on its recurrence's residual, which drifts from the true one.
+  return {.error = residual / (2 * solve_tolerance),
+          .more = {{"iterations", static_cast<double>(iterations)}, {"residual", residual}}};
 }
 
 }  // namespace bench

@@ -8,6 +8,7 @@
 #include <cmath>
 #include <filesystem>
 #include <limits>
+#include <numeric>
 #include <system_error>
 
 namespace bench {
@@ -57,6 +58,13 @@ double product_error(const workload& a, std::span<const double> y, std::size_t f
     worst = std::max(worst, std::abs(y[i - first] - sum) / allowed);
   }
   return worst;
+}
+
+double relative_residual(const workload& a, std::span<const double> x) {
+  std::vector<long double> r(a.rows, 1);
+  a.for_each_entry(0, a.rows, [&](std::size_t i, std::size_t j, long double value) { r[i] -= value * x[j]; });
+  const long double squares = std::inner_product(r.begin(), r.end(), r.begin(), 0.0L);
+  return std::sqrt(static_cast<double>(squares) / static_cast<double>(a.rows));
 }
 
 }  // namespace bench

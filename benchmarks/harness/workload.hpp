@@ -57,4 +57,7 @@ std::vector<double> unwritten(std::size_t size);
 double product_error(const workload& a, std::span<const double> y, std::size_t first = 0,
                      rounding stored = {}, std::size_t which = 0);
 
+/// ||b - A x|| / ||b|| for b = ones.
+double relative_residual(const workload& a, std::span<const double> x);
+
 }  // namespace bench

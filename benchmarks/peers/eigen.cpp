@@ -1,6 +1,7 @@
 // Eigen, on threads where it uses them.
 #include <Eigen/SparseCore>
 
+#include "harness/entries.hpp"
 #include "harness/serve.hpp"
 
 namespace {
@@ -48,10 +49,35 @@ bench::trial product(const bench::job& job) {
           setup_seconds};
 }
 
+template <bool Sorted>
+bench::trial assembly(const bench::job& job) {
+  const bench::workload& a = job.matrix;
+  const auto entries = std::make_shared<std::vector<bench::entry>>(bench::entries_of(a, job.parameter));
+  const auto A = std::make_shared<sparse>();
+  const auto run = [=] {
+    A->resize(static_cast<Eigen::Index>(a.rows), static_cast<Eigen::Index>(a.cols));
+    if constexpr (Sorted) {
+      A->setFromSortedTriplets(entries->begin(), entries->end());
+    } else {
+      A->setFromTriplets(entries->begin(), entries->end());
+    }
+  };
+  const auto inspect = [=] {
+    std::vector<double> x = bench::operand(a.cols);
+    std::vector<double> y = bench::unwritten(a.rows);
+    view(y).noalias() = *A * view(x);
+    return bench::findings{bench::product_error(a, y), bytes_of(*A)};
+  };
+  return {.run = run, .inspect = inspect, .reset = [A] { sparse().swap(*A); }};
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
   return bench::serve(argc, argv,
                       {"Eigen " EIGEN_VERSION_STRING " (-O3 -march=native)",
-                       {{"product", product<false>}, {"symmetric product", product<true>}}});
+                       {{"product", product<false>},
+                        {"symmetric product", product<true>},
+                        {"triplets", assembly<false>},
+                        {"sorted triplets", assembly<true>}}});
 }

@@ -104,6 +104,48 @@ bench::trial product(const bench::job& job) {
   return {[s] { check(MatMult(s->A, s->x, s->y)); }, inspect, s->setup_seconds};
 }
 
+/// The parameter is a method, a preconditioner and a format. The time includes the preconditioner's set-up.
+bench::trial solve(const bench::job& job) {
+  struct state {
+    std::string method;
+    std::string preconditioner;
+    std::unique_ptr<linear_system> system;
+    KSPConvergedReason reason = KSP_CONVERGED_ITERATING;
+    PetscInt iterations = 0;
+  };
+  const auto s = std::make_shared<state>();
+  std::string format;
+  std::istringstream words(job.parameter);
+  std::getline(words >> s->method >> s->preconditioner, format);
+  s->system = std::make_unique<linear_system>(job.matrix, format);
+  check(VecSet(s->system->y, 1));
+  const auto run = [s] {
+    KSP solver = nullptr;
+    PC preconditioner = nullptr;
+    check(KSPCreate(PETSC_COMM_WORLD, &solver));
+    check(KSPSetOperators(solver, s->system->A, s->system->A));
+    check(KSPSetType(solver, s->method == "bicgstab" ? KSPBCGS : s->method.c_str()));
+    check(KSPGMRESSetRestart(solver, bench::gmres_restart));
+    check(KSPSetPCSide(solver, s->method == "cg" ? PC_LEFT : PC_RIGHT));
+    check(KSPSetNormType(solver, KSP_NORM_UNPRECONDITIONED));
+    check(KSPSetTolerances(solver, bench::solve_tolerance, 0, PETSC_UNLIMITED, bench::most_iterations));
+    check(KSPGetPC(solver, &preconditioner));
+    // Block Jacobi's default is ILU(0) on a block for each rank.
+    const PCType ilu0 = bench::world_team().size == 1 ? PCILU : PCBJACOBI;
+    check(PCSetType(preconditioner, s->preconditioner == "ilu0" ? ilu0 : s->preconditioner.c_str()));
+    check(KSPSolve(solver, s->system->y, s->system->x));
+    check(KSPGetConvergedReason(solver, &s->reason));
+    check(KSPGetIterationNumber(solver, &s->iterations));
+    check(KSPDestroy(&solver));
+    if (s->reason < 0) throw bench::unsuitable(KSPConvergedReasons[s->reason]);
+  };
+  const auto inspect = [s, a = job.matrix] {
+    return bench::inspect_solution(a, local_part(s->system->x), s->system->cols.first,
+                                   static_cast<std::size_t>(s->iterations));
+  };
+  return {run, inspect, s->system->setup_seconds};
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -111,7 +153,8 @@ int main(int argc, char** argv) {
   const std::string version =
       "PETSc " + std::to_string(PETSC_VERSION_MAJOR) + '.' + std::to_string(PETSC_VERSION_MINOR) +
       " (conda-forge's build, for baseline x86-64, on its own MPICH " MPICH_VERSION ")";
-  const int status = bench::serve(argc, argv, {version, {{"product", product}}}, bench::world_team());
+  const int status =
+      bench::serve(argc, argv, {version, {{"product", product}, {"solve", solve}}}, bench::world_team());
   check(PetscFinalize());
   return status;
 }

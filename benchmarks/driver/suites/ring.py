@@ -1,0 +1,23 @@
+"""the ring product, against the same BLAS products without messages; a workload is an order"""
+from ..build import Failure, Program
+from ..contest import Entrant
+from ..tables import Column, figure, quotient, speedup, table
+from ..workloads import Workload
+
+POLICIES = ["overlap", "ring"]
+ENTRANTS = [Entrant(name, Program("ring", ranks=True), name, "{order}") for name in [*POLICIES, "blas"]]
+CORES = [2]
+
+
+def workloads(names):
+    for name in names:
+        if not name.isdecimal() or int(name) < 1:
+            raise Failure(f"'{name}' is not the order of a matrix, such as 512")
+    return [Workload(f"n = {n}", facts={"order": int(n)}) for n in names or [256, 512, 1024, 2048]]
+
+
+def report(run):
+    ratios = [speedup(name, name, ["blas"]) for name in POLICIES]
+    yield table("Speed against the products without messages:", run.outcomes, ratios)
+    rates = [Column(n, lambda o, n=n: quotient(2e-9 * o.facts["order"] ** 3, o.get(n)), figure) for n in run.own]
+    yield table("GFLOP/s:", run.outcomes, rates)
