@@ -48,6 +48,11 @@ struct pack {
 
   [[nodiscard, gnu::always_inline]] pack conjugate() const { return {low.conjugate(), high.conjugate()}; }
 
+  /// The first `count` lanes, and zeros in the rest whatever they held.
+  [[nodiscard, gnu::always_inline]] pack first(std::size_t count) const {
+    return {low.first(std::min(count, split)), high.first(count - std::min(count, split))};
+  }
+
   /// The sum of the lanes, always in the same order.
   [[nodiscard, gnu::always_inline]] T sum() const {
     if constexpr (2 * split == N) {
@@ -83,6 +88,9 @@ struct pack<T, 1> {
   }
   [[gnu::always_inline]] void store(T* to) const { *to = value; }
   [[nodiscard, gnu::always_inline]] pack conjugate() const { return {detail::conjugate(value)}; }
+  [[nodiscard, gnu::always_inline]] pack first(std::size_t count) const {
+    return count == 0 ? pack{} : *this;
+  }
   [[nodiscard, gnu::always_inline]] T sum() const { return value; }
 
   [[gnu::always_inline]] friend pack operator+(const pack& a, const pack& b) { return {a.value + b.value}; }
@@ -126,6 +134,10 @@ struct pack<T, N> {
   [[nodiscard, gnu::always_inline]] pack conjugate() const {
     if constexpr (complex_number<T>) return {value * pairs(1, -1)};
     return *this;
+  }
+
+  [[nodiscard, gnu::always_inline]] pack first(std::size_t count) const {
+    return {detail::first_reals(value, count * parts)};
   }
 
   [[nodiscard, gnu::always_inline]] T sum() const {
@@ -172,18 +184,4 @@ struct pack<T, N> {
 
 #endif
 
-namespace detail {
-
-/// Asks for the bytes that a stream through `at` reaches a page from now, `Bytes` of them. The hardware's
-/// own prefetcher stops at page boundaries, and falls behind in a loop that has much else to do.
-template <std::size_t Bytes = cache_line>
-[[gnu::always_inline]] inline void prefetch_ahead(const void* at, std::size_t distance = 4096) {
-#pragma GCC unroll 16
-  for (std::size_t line = 0; line < Bytes; line += cache_line) {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie past the array
-    __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(at) + distance + line));
-  }
-}
-
-}  // namespace detail
 }  // namespace lacuna::inline LACUNA_ABI

@@ -6,6 +6,7 @@
 
 #include <lacuna/core/function_ref.hpp>
 #include <lacuna/core/lanes.hpp>
+#include <lacuna/core/streams.hpp>
 
 namespace lacuna::inline LACUNA_ABI {
 
@@ -22,19 +23,25 @@ class product {
   [[nodiscard]] T* y() const { return y_; }
   [[nodiscard]] const T& alpha() const { return alpha_; }
 
-  /// The same product, with another x or with alpha times `factor`.
-  [[nodiscard]] product reading(const T* x) const { return {alpha_, x, beta_, z_, y_}; }
+  /// Whether the old y is not read.
+  [[nodiscard]] bool overwrites() const { return z_ != y_; }
+
+  /// The same product, with alpha times `factor`.
   [[nodiscard]] product times(const T& factor) const { return {alpha_ * factor, x_, beta_, z_, y_}; }
 
-  /// y += alpha A x, for a further part of the matrix.
-  [[nodiscard]] product continued() const { return {alpha_, x_, T(1), y_, y_}; }
-
-  /// Finishes `N` rows from `row` on, whose elements of A x are `sums`.
+  /// The values of y in `N` rows from `row` on, whose elements of A x are `sums`.
   template <std::size_t N>
-  [[gnu::always_inline]] void set(std::size_t row, pack<T, N> sums) const {
+  [[nodiscard, gnu::always_inline]] pack<T, N> finished(std::size_t row, pack<T, N> sums) const {
     if (scaled_) sums = alpha_ * sums;
-    if (z_ != nullptr) sums = sums + beta_ * pack<T, N>::load(z_ + row);
-    sums.store(y_ + row);
+    if (z_ == nullptr) return sums;
+    detail::prefetch_ahead<N * sizeof(T)>(z_ + row, detail::vector_lookahead);
+    return sums + beta_ * pack<T, N>::load(z_ + row);
+  }
+
+  /// Finishes those rows.
+  template <std::size_t N>
+  [[gnu::always_inline]] void set(std::size_t row, const pack<T, N>& sums) const {
+    finished(row, sums).store(y_ + row);
   }
 
   /// Finishes one row.

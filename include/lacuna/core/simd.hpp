@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <concepts>
 #include <cstddef>
@@ -76,6 +77,23 @@ template <class Real, std::size_t N, class Stored>
   }
 }
 
+template <class Word>
+inline constexpr auto ones_then_zeros = [] {
+  std::array<Word, 32> words{};
+  std::fill_n(words.begin(), 16, ~Word{0});
+  return words;
+}();
+
+/// The first `count` lanes of `reals`, and zeros in the rest.
+template <class Reals>
+[[gnu::always_inline]] inline Reals first_reals(const Reals& reals, std::size_t count) {
+  using word = std::conditional_t<sizeof(typename Reals::value_type) == 4, std::uint32_t, std::uint64_t>;
+  using words = simd<word, Reals::size()>;
+  const words kept(ones_then_zeros<word>.data() + ones_then_zeros<word>.size() / 2 - count,
+                   stdx::element_aligned);
+  return std::bit_cast<Reals>(std::bit_cast<words>(reals) & kept);
+}
+
 }  // namespace lacuna::inline LACUNA_ABI::detail
 
 #pragma GCC diagnostic pop
@@ -90,3 +108,30 @@ inline constexpr std::size_t reals_per_register = 1;
 }  // namespace lacuna::inline LACUNA_ABI::detail
 
 #endif
+
+namespace lacuna::inline LACUNA_ABI::detail {
+
+#if LACUNA_WITH_SIMD && defined(__SSE2__)
+inline constexpr bool can_stream = true;
+
+/// Stores `values`, a multiple of 16 bytes, past the cache. `to` is aligned to 16 bytes.
+template <class Values>
+[[gnu::always_inline]] inline void store_streamed(void* to, const Values& values) {
+#pragma GCC unroll 32
+  for (std::size_t k = 0; k < sizeof(Values) / 16; ++k) {
+    __m128i piece;
+    std::memcpy(&piece, reinterpret_cast<const std::byte*>(&values) + 16 * k, 16);
+    _mm_stream_si128(static_cast<__m128i*>(to) + k, piece);
+  }
+}
+
+inline void fence_streamed_stores() {
+  _mm_sfence();
+}
+#else
+inline constexpr bool can_stream = false;
+void store_streamed(void* to, const auto& values) = delete;
+inline void fence_streamed_stores() {}
+#endif
+
+}  // namespace lacuna::inline LACUNA_ABI::detail

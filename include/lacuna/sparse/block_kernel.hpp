@@ -19,6 +19,11 @@ void multiply_blocks(index_range rows, const Offset* offsets, const Index* colum
     for (std::size_t i = rows.first; i < rows.last; ++i) {
       // One sum for each column or row of the block, so that no addition waits for the one before.
       std::array<line, B> sums{};
+      if (offsets[i] != offsets[i + 1]) {
+        prefetch_ahead(p.x() + static_cast<std::size_t>(columns[offsets[i + 1] - 1]) * B, vector_lookahead);
+      }
+      prefetch_ahead(p.y() + i * B, vector_lookahead);
+      prefetch_ahead(columns + offsets[i], vector_lookahead);
       for (auto k = static_cast<std::size_t>(offsets[i]); k < static_cast<std::size_t>(offsets[i + 1]); ++k) {
         const Value* const block = values + k * B * B;
         const T* const x = p.x() + static_cast<std::size_t>(columns[k]) * B;

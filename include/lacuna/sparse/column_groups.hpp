@@ -22,13 +22,13 @@ class column_groups {
     for_each_share(groups_.size(), parts_for(a.entries(), threads), [&](std::size_t, index_range share) {
       for (std::size_t g = share.first; g < share.last; ++g) {
         const index_range used = a.columns_used(piece(a.rows, rows, g));
-        groups_[g] = {.base = to_local(used.first), .start = 0, .narrow = used.size() <= 0x1'0000};
+        groups_[g] = {.base = to_local(used.first), .end = to_local(used.last), .start = 0};
       }
     });
     std::size_t narrow = 0;
     std::size_t wide = 0;
     for (std::size_t g = 0; g < groups_.size(); ++g) {
-      std::size_t& end = groups_[g].narrow ? narrow : wide;
+      std::size_t& end = groups_[g].is_narrow() ? narrow : wide;
       groups_[g].start = to_local(end);
       end += slots(g);
     }
@@ -60,6 +60,10 @@ class column_groups {
     open(*this, g, use);
   }
 
+  /// How far right of its base group `g` reaches. In a banded matrix, the next group is the first to read x
+  /// there.
+  [[nodiscard]] std::size_t width(std::size_t g) const { return groups_[g].end - groups_[g].base; }
+
   [[nodiscard]] std::size_t bytes() const { return bytes_of(groups_, narrow_, wide_); }
 
   [[nodiscard]] std::string describe() const {
@@ -70,14 +74,16 @@ class column_groups {
  private:
   struct group {
     local_index base;
-    local_index start;
-    bool narrow;
+    local_index end;
+    local_index start;  // of its indices
+
+    [[nodiscard]] bool is_narrow() const { return end - base <= 0x1'0000; }
   };
 
   template <class Self, class Use>
   [[gnu::always_inline]] static void open(Self& self, std::size_t g, Use& use) {
     const group& at = self.groups_[g];
-    if (at.narrow) {
+    if (at.is_narrow()) {
       use(std::size_t{at.base}, self.narrow_.data() + at.start);
     } else {
       use(std::size_t{at.base}, self.wide_.data() + at.start);

@@ -36,10 +36,15 @@ struct diag {
 
     template <number T>
     void multiply(index_range rows, const product<T>& p) const {
-      detail::for_each_piece(rows, 32 * strip, [&](index_range some) {
-        multiply_diagonals(some, p);
-        strays_.add_to(some, p);
-      });
+      // A y this long leaves the cache before anything can read it.
+      const bool past_cache = p.overwrites() && rows.size() * sizeof(T) >= (std::size_t{2} << 20U) &&
+                              bytes() + 2 * cols_ * sizeof(T) >= (std::size_t{32} << 20U);
+      if (offsets().empty()) {
+        p.clear(rows);
+      } else {
+        multiply_diagonals(rows, p, past_cache);
+      }
+      strays_.add_to(rows, p);
     }
 
     template <class Visit>
@@ -75,12 +80,17 @@ struct diag {
     };
 
     template <number T>
-    void multiply_diagonals(index_range rows, const product<T> p) const {
+    void multiply_diagonals(index_range rows, const product<T> p, bool past_cache) const {
       constexpr std::size_t height = std::min(strip, 4 * register_lanes<T>);
+      const detail::stream_writer y(p.y(), past_cache);
+      // The rightmost diagonal is the first to touch each part of x.
+      const std::size_t front =
+          static_cast<std::size_t>(offsets().back()) * sizeof(T) + 2 * detail::vector_lookahead;
       for (std::size_t i = rows.first; i < rows.last; i += height) {
+        detail::prefetch_ahead<height * sizeof(T)>(p.x(), front + i * sizeof(T));
         const pack<T, height> sums = sum_rows<T, height>(i, p.x());
         if (i + height <= rows.last && detail::is_finite(sums.sum())) [[likely]] {
-          p.set(i, sums);
+          y.write(i, p.finished(i, sums));
           continue;
         }
         std::array<T, height> each;

@@ -41,10 +41,13 @@ class diagonal_values {
                  (complex_number<Value> && mirror(layout, a, options.threads, true)));
     if (mirrored_) {
       pool_ = {};
+      // Each diagonal is a stream of its own, and all that they have asked for must fit the nearest cache.
+      lookahead_ = std::clamp<std::size_t>(14'336 / count / cache_line * cache_line, 256, 2048);
       return;
     }
     arrays_ = buffer<Value>();
     conjugated_ = false;
+    lookahead_ = shared ? 0 : matrix_lookahead / 2;
     diagonals_.resize(count);
     for (std::size_t d = 0; d < count; ++d) {
       diagonals_[d] = {static_cast<std::size_t>(layout.offsets[d]), static_cast<std::ptrdiff_t>(d * rows),
@@ -64,10 +67,7 @@ class diagonal_values {
   }
 
   /// How far ahead a product should ask for values, in bytes; 0 if they stay in cache.
-  [[nodiscard]] std::size_t lookahead() const {
-    if (mirrored_) return 1024;
-    return pool_.shared() ? 0 : 4096;
-  }
+  [[nodiscard]] std::size_t lookahead() const { return lookahead_; }
 
   [[nodiscard]] std::size_t bytes() const { return bytes_of(diagonals_, arrays_) + pool_.bytes(); }
   [[nodiscard]] std::string describe() const {
@@ -145,6 +145,7 @@ class diagonal_values {
   std::vector<diagonal> diagonals_;
   run_pool<Value> pool_;
   buffer<Value> arrays_;
+  std::size_t lookahead_ = 0;
   bool mirrored_ = false;
   bool conjugated_ = false;
 };

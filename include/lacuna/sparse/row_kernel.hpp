@@ -13,20 +13,27 @@ template <number T, std::integral Index, storable Value>
                                         const T* x) {
   constexpr std::size_t width = std::min<std::size_t>(4, 2 * register_lanes<T>);
   using part = pack<T, width>;
-  prefetch_ahead(values, 2048);
-  prefetch_ahead(columns, 1024);
-  T sum(0);
-  std::size_t k = 0;
-  if (length >= 2 * width) {
-    part sums{};
-    for (; k + width <= length; k += width) {
-      prefetch_ahead(values + k, 2048);
-      sums = sums + part::load(values + k) * part::gather(x, columns + k);
-    }
-    sum = sums.sum();
+  prefetch_ahead(values, matrix_lookahead / 2);
+  prefetch_ahead(columns, vector_lookahead);
+  if (length < width) {
+    T sum(0);
+    for (std::size_t k = 0; k < length; ++k) sum += times(pack<T, 1>::load(values + k).value, x[columns[k]]);
+    return sum;
   }
-  for (; k < length; ++k) sum += times(pack<T, 1>::load(values + k).value, x[columns[k]]);
-  return sum;
+  // The last column is the likeliest to be the first that reads its part of x.
+  prefetch_ahead(x + columns[length - 1], 2 * vector_lookahead);
+  const auto terms = [&](std::size_t k) __attribute__((always_inline)) {
+    return part::load(values + k) * part::gather(x, columns + k);
+  };
+  // The first pack overlaps the second, so that no remainder needs a loop, and a mispredicted exit, of its
+  // own.
+  const std::size_t odd = (length - 1) % width + 1;
+  part sums = terms(0).first(odd);
+  for (std::size_t k = odd; k < length; k += width) {
+    prefetch_ahead(values + k, matrix_lookahead / 2);
+    sums = sums + terms(k);
+  }
+  return sums.sum();
 }
 
 /// Finishes `rows` of a product. `columns` starts at the first of these rows, and counts from `x`.

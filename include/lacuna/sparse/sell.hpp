@@ -81,16 +81,19 @@ struct sell {
     bool sum_window(std::size_t w, const Index* columns, const T* x, T* sums) const {
       using slots = pack<T, height>;
       slots all{};
+      const T* const front = x + layout_.columns.width(w);
       for (std::size_t s = w * layout::slices_per_window; s < (w + 1) * layout::slices_per_window; ++s) {
+        const std::size_t lane = s % layout::slices_per_window * height;
+        detail::prefetch_ahead<height * sizeof(T)>(front, lane * sizeof(T) + detail::vector_lookahead);
         const Value* values = values_[s];
         slots sum{};
         for (const Index* const end = columns + layout_.width(s) * height; columns != end;
              columns += height, values += height) {
           detail::prefetch_ahead<height * sizeof(Value)>(values);
-          detail::prefetch_ahead(columns, 1024);
+          detail::prefetch_ahead(columns, detail::matrix_lookahead / 2);
           sum = sum + slots::load(values) * slots::gather(x, columns);
         }
-        sum.store(sums + s % layout::slices_per_window * height);
+        sum.store(sums + lane);
         all = all + sum;
       }
       return detail::is_finite(all.sum());
@@ -101,6 +104,7 @@ struct sell {
       const std::uint8_t* const place_of = layout_.place_of.data();
       const bool reordered = layout_.reordered[rows.first / window] != 0;
       detail::for_each_lanes<T>(rows, [=]<std::size_t N>(detail::lanes<N> i) {
+        detail::prefetch_ahead(p.y() + i.first, detail::vector_lookahead);
         p.set(i.first, reordered ? pack<T, N>::gather(sums, place_of + i.first)
                                  : pack<T, N>::load(sums + i.first % window));
       });
