@@ -27,6 +27,7 @@ T fold_chunks(std::size_t size, std::size_t threads, function_ref<T(index_range)
               T (*join)(const T&, const T&)) {
   const std::size_t parts = parts_for(size, threads);
   std::array<T, max_threads> partial;
+  partial[0] = T(0);  // g++ cannot see that there is always a first part, and would warn
   for_each_share(size, parts, [&](std::size_t part, index_range share) {
     T value(0);
     for_each_piece(share, 4 * chunk_rows, [&](index_range chunk) { value = join(value, of(chunk)); });

@@ -3,6 +3,7 @@
 
 #include <limits>
 
+#include <lacuna/core/product.hpp>
 #include <lacuna/core/vector_kernels.hpp>
 #include <lacuna/dense/dense_view.hpp>
 
