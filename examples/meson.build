@@ -1,4 +1,12 @@
 # The example programs.
 
+subdir('cli')
+lacuna_command = executable('lacuna', cli_sources,
+  cpp_args: program_args + ['-DLACUNA_LAUNCHER="@0@"'.format(mpiexec.full_path())],
+  dependencies: lacuna_mpi_dep,
+  link_with: cli_text,
+  install: true,
+)
+
 # Tells examples/run which launcher goes with the MPI library.
 configure_file(output: 'launcher', command: ['echo', mpiexec.full_path()], capture: true)

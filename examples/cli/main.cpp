@@ -1,0 +1,101 @@
+// The lacuna command: docs/command.md describes it.
+#include <array>
+#include <cstdlib>
+#include <iostream>
+
+#include <lacuna/automatic/solve.hpp>
+#include <lacuna/gallery/gallery.hpp>
+#include <lacuna/mpi/comm_named.hpp>
+#include <lacuna/mpi/environment.hpp>
+
+#include "files.hpp"
+#include "storage.hpp"
+
+namespace cli {
+namespace {
+
+constexpr int bad_input = 2;
+
+void complain(std::string_view words) {
+  std::cerr << text("lacuna: ", words, "\n");
+}
+
+/// Whether another MPI's launcher has started this process as one of several, which then cannot see each
+/// other. The first of them says so.
+bool has_wrong_launcher(const lc::mpi::communicator& world) {
+  struct launcher {
+    const char* name;
+    const char* size;
+    const char* rank;
+  };
+  const auto variable = [](const char* name) {
+    const char* const value = std::getenv(name);
+    return std::string_view(value == nullptr ? "" : value);
+  };
+  if (world.size() != 1) return false;
+  for (const auto& [name, size, rank] :
+       {launcher{"MPICH", "PMI_SIZE", "PMI_RANK"},
+        launcher{"Open MPI", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK"}}) {
+    if (variable(size).empty() || variable(size) == "1") continue;
+    if (variable(rank).empty() || variable(rank) == "0") {
+      complain(text(name, "'s launcher started ", variable(size),
+                    " ranks, but this program was built with another MPI, so each would run alone; start it "
+                    "with " LACUNA_LAUNCHER));
+    }
+    return true;
+  }
+  return false;
+}
+
+void print(const job& work, const std::string& words) {
+  work.on_root([&] {
+    std::ostream& to = work.output == "/dev/stdout" ? std::cerr : std::cout;
+    if (!(to << words << std::flush)) fail<lc::file_error>("cannot write to standard output");
+  });
+}
+
+report run_command(const job& work) {
+  check_output(work);
+  if (work.action == command::solve) return solve(work);
+  return work.action == command::multiply ? multiply(work) : info(work);
+}
+
+int run(int argc, char** argv, const lc::mpi::communicator& world) {
+  const vocabulary known{.methods = lc::method_names,
+                         .preconds = lc::precond_names,
+                         .formats = lc::named_format::names,
+                         .storages = storage_names,
+                         .comms = lc::comm::named::names,
+                         .problems = lc::gallery::names,
+                         .max_fill = lc::matrix_options{}.max_fill,
+                         .max_threads = lc::max_threads,
+                         .version = lc::build_info()};
+  job work{{}, world};
+  world.agree([&] { static_cast<request&>(work) = parse_arguments(argc, argv, known); });
+  if (work.action == command::print) {
+    print(work, work.message);
+    return 0;
+  }
+  const report out = run_command(work);
+  print(work, work.json ? out.json() : out.summary());
+  return out.exit_code;
+}
+
+}  // namespace
+}  // namespace cli
+
+int main(int argc, char** argv) {
+  const lacuna::mpi::environment mpi(argc, argv);
+  const lacuna::mpi::communicator world(MPI_COMM_WORLD);
+  if (cli::has_wrong_launcher(world)) return cli::bad_input;
+  try {
+    return cli::run(argc, argv, world);
+  } catch (const lacuna::error& shared) {
+    if (world.rank() == 0) cli::complain(shared.what());
+  } catch (const std::exception& alone) {
+    // The other ranks know nothing of it, and would wait for ever.
+    cli::complain(alone.what());
+    if (world.size() > 1) MPI_Abort(MPI_COMM_WORLD, cli::bad_input);
+  }
+  return cli::bad_input;
+}

@@ -1,0 +1,116 @@
+// lacuna solve
+#include <cmath>
+
+#include <lacuna/automatic/solve.hpp>
+#include <lacuna/mpi/distributed_vector.hpp>
+
+#include "files.hpp"
+#include "storage.hpp"
+
+namespace cli {
+namespace {
+
+[[noreturn]] void fail_not_finite(const input& from, const std::string& place) {
+  fail<lc::numeric_error>(from.name(), ": ", place,
+                          ", counting from 1, is NaN or infinite; a solve needs finite values");
+}
+
+template <class T>
+lc::triplets<T> finite_entries(const job& work, input& matrix) {
+  lc::triplets<T> entries = matrix.take_entries<T>();
+  work.world.agree([&] {
+    for (const auto& [row, col, value] : entries) {
+      if (!lc::detail::is_finite(value))
+        fail_not_finite(matrix, text("entry (", row + 1, ", ", col + 1, ")"));
+    }
+  });
+  return entries;
+}
+
+template <class T>
+std::vector<T> finite_values(const job& work, input& vector) {
+  std::vector<T> values = vector.take_values<T>();
+  work.on_root([&] {
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      if (!lc::detail::is_finite(values[i])) fail_not_finite(vector, text("element ", i + 1));
+    }
+  });
+  return values;
+}
+
+// b, x, the method's vectors and the preconditioner's arrays come to about 20 values a row.
+void require_room(const job& work, const input& matrix, std::size_t value_bytes) {
+  const std::size_t per_row = 20 + (work.solver.method == "gmres" ? work.solver.restart : 0);
+  work.require_memory(static_cast<double>(matrix.rows()) * static_cast<double>(per_row * value_bytes),
+                      "solving with " + matrix.title());
+}
+
+void describe_result(const lc::result& r, double read_seconds, double assembly_seconds, report& out) {
+  const double setup_seconds = assembly_seconds + r.setup_seconds;
+  out.say("solver", text(r.method, r.precond == "none" ? ", no preconditioner" : " with " + r.precond));
+  out.say("result", text(r.converged() ? "" : "not converged: ", to_string(r.status), " after ",
+                         counted(r.iterations, "iteration"), ", relative residual ", r.relative_residual));
+  out.say("time", text("read ", seconds_text(read_seconds), ", set-up ", seconds_text(setup_seconds),
+                       ", solve ", seconds_text(r.solve_seconds)));
+  out.record({{"method", r.method},
+              {"precond", r.precond},
+              {"status", std::string(to_string(r.status))},
+              {"iterations", r.iterations},
+              {"residual", r.residual},
+              {"relative_residual", r.relative_residual},
+              {"read_seconds", read_seconds},
+              {"setup_seconds", setup_seconds},
+              {"solve_seconds", r.solve_seconds}});
+  out.exit_code = r.converged() ? 0 : 1;
+}
+
+template <class T>
+report solve_in(const job& work, input& matrix, std::optional<input>& rhs) {
+  const storage<T> asked = storage_for<T>(work);
+  require_room(work, matrix, sizeof(T));
+  const lc::partition rows = matrix.split(matrix.rows()).with_threads(work.threads);
+  lc::triplets<T> entries = finite_entries<T>(work, matrix);
+  auto x = work.on_each([&] { return lc::distributed_vector<T>(rows); });
+  auto b = work.on_each([&] { return x; });
+  if (rhs) b.scatter(finite_values<T>(work, *rhs));
+
+  const double read_seconds = work.seconds();
+  const stored_matrix<T> exact = storage_in<T>().distribute(rows, rows, entries, work.matrix_options());
+  const stored_matrix<T> working =
+      storage_name(work) == "f64" ? exact : asked.distribute(rows, rows, entries, work.matrix_options());
+  entries = {};
+  const double assembly_seconds = work.seconds() - read_seconds;
+
+  if (!rhs) {
+    x.generate([](std::size_t i) { return 1 + std::sin(static_cast<double>(i)) / 2; });
+    lc::multiply(exact, x, b);
+    lc::fill(x, T(0));
+  }
+  const lc::result outcome = lc::solve(lc::approximated(exact, working), b, x, work.solver);
+  if (work.output) write_output(work, x.size(), 1, x.gather());
+
+  report out;
+  matrix.describe(exact.entries, out);
+  describe_storage(work, working.format, working.bytes, out);
+  describe_result(outcome, read_seconds, assembly_seconds, out);
+  return out;
+}
+
+}  // namespace
+
+report solve(const job& work) {
+  input matrix(work, work.matrix);
+  if (matrix.rows() != matrix.cols())
+    fail<lc::argument_error>("solve needs a square matrix, not ", matrix.title());
+  std::optional<input> rhs;
+  if (work.rhs) rhs = input::operand(work, *work.rhs, matrix.rows());
+  if (rhs && std::minmax(rhs->header().rows, rhs->header().cols) !=
+                 std::minmax<std::size_t>(1, matrix.header().rows)) {
+    fail<lc::argument_error>(matrix.title(), " needs a right-hand side of ", shape_text(matrix.rows(), 1),
+                             ", not ", rhs->title());
+  }
+  const bool is_complex = matrix.is_complex() || (rhs && rhs->is_complex());
+  return is_complex ? solve_in<complex>(work, matrix, rhs) : solve_in<double>(work, matrix, rhs);
+}
+
+}  // namespace cli

@@ -1,0 +1,57 @@
+// The part of the program that is compiled once for each precision.
+#pragma once
+
+#include <memory>
+#include <utility>
+
+#include <lacuna/mpi/comm_named.hpp>
+#include <lacuna/mpi/distributed_matrix.hpp>
+
+#include "storage.hpp"
+
+namespace cli {
+
+template <class Precision>
+struct stored_in {
+  using T = lc::compute_t<Precision>;
+  using distributed = lc::distributed_matrix<lc::named_format, Precision, lc::comm::named>;
+
+  /// Keeps the matrix at one address, for `stored_matrix::block`.
+  struct pinned {
+    using value_type = T;
+    std::unique_ptr<const distributed> a;
+
+    [[nodiscard]] const lc::partition& domain_space() const { return a->domain_space(); }
+    [[nodiscard]] const lc::partition& range_space() const { return a->range_space(); }
+    void apply(const lc::product<T>& p, lc::chunk_hook done) const { a->apply(p, done); }
+  };
+
+  static stored_matrix<T> distribute(const lc::partition& rows, const lc::partition& cols,
+                                     const lc::triplets<T>& mine, const lc::matrix_options& options) {
+    auto owner = std::make_unique<const distributed>(rows, cols, mine, options);
+    const distributed& a = *owner;
+    stored_matrix<T> out{lc::any_operator<T, lc::partition>(pinned{std::move(owner)}), a.local().describe(),
+                         a.entries(), a.bytes(), nullptr};
+    rows.sum(std::span(&out.bytes, 1));
+    if constexpr (std::same_as<Precision, T>) out.block = &a.local();
+    return out;
+  }
+
+  static lc::compressed_rows<T> rounded(lc::compressed_rows<T> a, std::size_t threads) {
+    return lc::matrix<lc::csr, Precision>(std::move(a), {.threads = threads}).to_rows();
+  }
+
+  static format_survey survey(lc::compressed_rows<T> a, const lc::matrix_options& options) {
+    const std::size_t threads = lc::thread_count(options.threads);
+    auto sizes = lc::format_sizes(lc::detail::narrow<lc::storage_t<Precision>>(a, threads).rows, options);
+    const lc::matrix<lc::named_format, Precision> chosen(std::move(a), options);
+    return {std::move(sizes), chosen.describe(), chosen.storage().reason()};
+  }
+};
+
+template <class Precision>
+storage<lc::compute_t<Precision>> storage_in() {
+  return {stored_in<Precision>::distribute, stored_in<Precision>::rounded, stored_in<Precision>::survey};
+}
+
+}  // namespace cli
