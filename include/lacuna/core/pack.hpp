@@ -48,11 +48,6 @@ struct pack {
 
   [[nodiscard, gnu::always_inline]] pack conjugate() const { return {low.conjugate(), high.conjugate()}; }
 
-  /// The first `count` lanes, and zeros in the rest whatever they held.
-  [[nodiscard, gnu::always_inline]] pack first(std::size_t count) const {
-    return {low.first(std::min(count, split)), high.first(count - std::min(count, split))};
-  }
-
   /// The sum of the lanes, always in the same order.
   [[nodiscard, gnu::always_inline]] T sum() const {
     if constexpr (2 * split == N) {
@@ -88,9 +83,6 @@ struct pack<T, 1> {
   }
   [[gnu::always_inline]] void store(T* to) const { *to = value; }
   [[nodiscard, gnu::always_inline]] pack conjugate() const { return {detail::conjugate(value)}; }
-  [[nodiscard, gnu::always_inline]] pack first(std::size_t count) const {
-    return count == 0 ? pack{} : *this;
-  }
   [[nodiscard, gnu::always_inline]] T sum() const { return value; }
 
   [[gnu::always_inline]] friend pack operator+(const pack& a, const pack& b) { return {a.value + b.value}; }
@@ -134,10 +126,6 @@ struct pack<T, N> {
   [[nodiscard, gnu::always_inline]] pack conjugate() const {
     if constexpr (complex_number<T>) return {value * pairs(1, -1)};
     return *this;
-  }
-
-  [[nodiscard, gnu::always_inline]] pack first(std::size_t count) const {
-    return {detail::first_reals(value, count * parts)};
   }
 
   [[nodiscard, gnu::always_inline]] T sum() const {

@@ -27,14 +27,34 @@ class product {
   [[nodiscard]] bool overwrites() const { return z_ != y_; }
 
   /// The same product, with alpha times `factor`.
-  [[nodiscard]] product times(const T& factor) const { return {alpha_ * factor, x_, beta_, z_, y_}; }
+  [[nodiscard]] product times(const T& factor) const {
+    product scaled = *this;
+    scaled.alpha_ = alpha_ * factor;
+    scaled.scaled_ = true;
+    return scaled;
+  }
+
+  /// The same product, for operands that come from memory or else from cache.
+  [[nodiscard]] product from_memory(bool far) const {
+    product marked = *this;
+    marked.far_ = far;
+    return marked;
+  }
+  [[nodiscard]] bool is_from_memory() const { return far_; }
+
+  /// Asks for the `Bytes` that lie `distance` past `at`, unless the operands are in cache anyway.
+  template <std::size_t Bytes = detail::cache_line>
+  [[gnu::always_inline]] void prefetch(const void* at,
+                                       std::size_t distance = detail::matrix_lookahead) const {
+    if (far_) detail::prefetch_ahead<Bytes>(at, distance);
+  }
 
   /// The values of y in `N` rows from `row` on, whose elements of A x are `sums`.
   template <std::size_t N>
   [[nodiscard, gnu::always_inline]] pack<T, N> finished(std::size_t row, pack<T, N> sums) const {
     if (scaled_) sums = alpha_ * sums;
     if (z_ == nullptr) return sums;
-    detail::prefetch_ahead<N * sizeof(T)>(z_ + row, detail::vector_lookahead);
+    prefetch<N * sizeof(T)>(z_ + row, detail::vector_lookahead);
     return sums + beta_ * pack<T, N>::load(z_ + row);
   }
 
@@ -46,6 +66,19 @@ class product {
 
   /// Finishes one row.
   [[gnu::always_inline]] void set(std::size_t row, const T& sum) const { set(row, pack<T, 1>{sum}); }
+
+  /// Finishes up to `batch` rows, whose elements of A x `write(sums)` stores one after another.
+  template <class Write>
+  void set_batch(index_range rows, const Write& write) const {
+    const bool direct = !scaled_ && z_ == nullptr;
+    std::array<T, batch> sums;
+    write(direct ? y_ + rows.first : sums.data());
+    if (direct) return;
+    detail::for_each_lanes<T>(rows, [p = *this, from = sums.data(), rows]<std::size_t N>(detail::lanes<N> i) {
+      p.set(i.first, pack<T, N>::load(from + (i.first - rows.first)));
+    });
+  }
+  static constexpr std::size_t batch = 256;
 
   /// Finishes `rows` as if they were empty, so that `add` can follow.
   void clear(index_range rows) const {
@@ -68,6 +101,7 @@ class product {
   T alpha_ = T(1);
   T beta_ = T(0);
   bool scaled_ = false;
+  bool far_ = false;
 };
 
 /// Vector work fused into a product. It is called once for each chunk of rows of y, as soon as they are

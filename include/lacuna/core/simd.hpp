@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <concepts>
 #include <cstddef>
@@ -75,23 +74,6 @@ template <class Real, std::size_t N, class Stored>
   } else {
     return simd<Real, N>([from](auto lane) { return convert<Real>(from[lane]); });
   }
-}
-
-template <class Word>
-inline constexpr auto ones_then_zeros = [] {
-  std::array<Word, 32> words{};
-  std::fill_n(words.begin(), 16, ~Word{0});
-  return words;
-}();
-
-/// The first `count` lanes of `reals`, and zeros in the rest.
-template <class Reals>
-[[gnu::always_inline]] inline Reals first_reals(const Reals& reals, std::size_t count) {
-  using word = std::conditional_t<sizeof(typename Reals::value_type) == 4, std::uint32_t, std::uint64_t>;
-  using words = simd<word, Reals::size()>;
-  const words kept(ones_then_zeros<word>.data() + ones_then_zeros<word>.size() / 2 - count,
-                   stdx::element_aligned);
-  return std::bit_cast<Reals>(std::bit_cast<words>(reals) & kept);
 }
 
 }  // namespace lacuna::inline LACUNA_ABI::detail

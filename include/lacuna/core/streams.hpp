@@ -44,7 +44,6 @@ class stream_writer {
     if constexpr (can_stream && register_lanes<real_t<T>> > 1 && N * sizeof(T) % piece == 0) {
       if (past_cache_) return store_streamed(array_ + first, values);
     }
-    prefetch_ahead<N * sizeof(T)>(array_ + first, vector_lookahead);
     values.store(array_ + first);
   }
 

@@ -69,9 +69,10 @@ inline void run_parts(std::size_t parts, function_ref<void(std::size_t)> work) {
 }
 
 /// Calls `work(part)` for each part, a thread each. The lowest part's exception reaches the caller.
-inline void for_each_part(std::size_t parts, function_ref<void(std::size_t)> work) {
+template <std::invocable<std::size_t> Work>
+void for_each_part(std::size_t parts, const Work& work) {
   if (parts == 1) {
-    work(0);
+    work(std::size_t{0});
   } else if (parts > 1) {
     run_parts(parts, work);
   }

@@ -123,7 +123,8 @@ class basic_matrix {
 
   /// The product, unchecked; `multiply` is the checked form.
   void apply(const product<T>& p, chunk_hook done = {}) const {
-    const product<T> scaled = with_scale(p);
+    const product<T> scaled = for_storage(p);
+    if (!done && shape_.parts() == 1) return stored_.multiply({0, rows()}, scaled);
     const bool by_chunk = done && stored_.walks_rows();
     for_each_row_part([&](std::size_t part, index_range share) {
       if (!by_chunk) stored_.multiply(share, scaled);
@@ -137,7 +138,7 @@ class basic_matrix {
 
   /// The product with the transpose. Each thread gathers all that lands in its own part of y.
   void apply_transposed(const product<T>& p, bool conjugated) const {
-    const product<T> scaled = with_scale(p);
+    const product<T> scaled = for_storage(p);
     const std::size_t parts = shape_.parts();
     const std::size_t granule = stored_.granule();
     detail::for_each_share(detail::divide_up(cols(), granule), parts, [&](std::size_t, index_range granules) {
@@ -156,7 +157,8 @@ class basic_matrix {
   }
 
   /// Calls `work(part, rows)` on each thread's share of the rows, in parallel.
-  void for_each_row_part(chunk_hook work) const {
+  template <std::invocable<std::size_t, index_range> Work>
+  void for_each_row_part(const Work& work) const {
     detail::for_each_part(shape_.parts(), [&](std::size_t part) {
       work(part, {shape_.cuts[part], shape_.cuts[part + 1]});
     });
@@ -168,11 +170,14 @@ class basic_matrix {
     detail::for_each_piece(share, detail::round_up(detail::chunk_rows, stored_.granule()), visit);
   }
 
-  /// For kernels built on this matrix: its storage with all defaults, and the factor that its values lack.
+  /// For kernels built on this matrix: its storage with all defaults, the factor that its values lack, and
+  /// a product as that storage must see it.
   [[nodiscard]] const detail::stored<Storage>& stored() const { return stored_; }
   [[nodiscard]] double stored_scale() const { return scale_; }
-  [[nodiscard]] product<T> with_scale(const product<T>& p) const {
-    return scale_ == 1 ? p : p.times(detail::convert<T>(scale_));
+  [[nodiscard]] product<T> for_storage(const product<T>& p) const {
+    constexpr std::size_t cached_numbers = 1'000'000;
+    const product<T> marked = p.from_memory(entries() + rows() + cols() > cached_numbers);
+    return scale_ == 1 ? marked : marked.times(detail::convert<T>(scale_));
   }
 
  protected:

@@ -29,7 +29,8 @@ class block_rows {
 
   void fill(const compressed_rows<Value>& a, const matrix_options& options) {
     const std::size_t area = layout_.size * layout_.size;
-    values_.resize(layout_.slots());
+    values_.resize(layout_.slots() + block_slack);
+    std::fill_n(values_.rbegin(), block_slack, Value(0));
     Value* const to = values_.data();
     const Value* const from = a.values.data();
     layout_.for_each_slot(
@@ -47,8 +48,8 @@ class block_rows {
     const std::size_t size = layout_.size;
     for_each_piece(rows, 256 * size, [&](index_range some) {
       const index_range blocks{some.first / size, some.last / size};
-      ((size == Sizes ? multiply_blocks<Sizes, order::column_major>(blocks, layout_.offsets.data(),
-                                                                    layout_.columns.data(), values_.data(), p)
+      ((size == Sizes ? multiply_blocks<Sizes, order::column_major, true>(
+                            blocks, layout_.offsets.data(), layout_.columns.data(), values_.data(), p)
                       : void()),
        ...);
       p.clear({blocks.last * size, some.last});

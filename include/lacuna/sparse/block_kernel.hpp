@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <concepts>
 #include <utility>
 
@@ -10,24 +11,34 @@
 
 namespace lacuna::inline LACUNA_ABI::detail {
 
+/// A kernel may read a column of 3, 5, 6 or 7 as one whole register if this many values follow the last
+/// block.
+inline constexpr std::size_t block_slack = 3;
+
 /// Finishes the rows of the block rows `rows`. Blocks are `B` x `B`, each stored in `Order`.
-template <std::size_t B, order Order, number T, std::integral Offset, std::integral Index, storable Value>
+template <std::size_t B, order Order, bool HasSlack = false, number T, std::integral Offset,
+          std::integral Index, storable Value>
 void multiply_blocks(index_range rows, const Offset* offsets, const Index* columns, const Value* values,
                      const product<T> p) {
-  using line = pack<T, B>;
-  [&]<std::size_t... Line>(std::index_sequence<Line...>) {
+  constexpr std::size_t whole = std::bit_ceil(B);
+  constexpr bool widened = HasSlack && whole <= std::min(B + block_slack, register_lanes<T>);
+  using line = pack<T, widened ? whole : B>;
+  static_assert(!widened || Order == order::column_major);
+  [&]<std::size_t... Line>(std::index_sequence<Line...>) __attribute__((always_inline)) {
     for (std::size_t i = rows.first; i < rows.last; ++i) {
+      const index_range blocks{static_cast<std::size_t>(offsets[i]),
+                               static_cast<std::size_t>(offsets[i + 1])};
+      if (p.is_from_memory() && !blocks.empty()) {
+        prefetch_ahead(p.x() + static_cast<std::size_t>(columns[blocks.last - 1]) * B, vector_lookahead);
+        prefetch_ahead(p.y() + i * B, vector_lookahead);
+        prefetch_ahead(columns + blocks.first, vector_lookahead);
+      }
       // One sum for each column or row of the block, so that no addition waits for the one before.
       std::array<line, B> sums{};
-      if (offsets[i] != offsets[i + 1]) {
-        prefetch_ahead(p.x() + static_cast<std::size_t>(columns[offsets[i + 1] - 1]) * B, vector_lookahead);
-      }
-      prefetch_ahead(p.y() + i * B, vector_lookahead);
-      prefetch_ahead(columns + offsets[i], vector_lookahead);
-      for (auto k = static_cast<std::size_t>(offsets[i]); k < static_cast<std::size_t>(offsets[i + 1]); ++k) {
+      for (std::size_t k = blocks.first; k < blocks.last; ++k) {
         const Value* const block = values + k * B * B;
         const T* const x = p.x() + static_cast<std::size_t>(columns[k]) * B;
-        prefetch_ahead<B * B * sizeof(Value)>(block);
+        prefetch_ahead<B * B * sizeof(Value)>(block, p.is_from_memory() ? matrix_lookahead : 1024);
         if constexpr (Order == order::column_major) {
           ((sums[Line] = sums[Line] + x[Line] * line::load(block + Line * B)), ...);
         } else {
@@ -35,12 +46,15 @@ void multiply_blocks(index_range rows, const Offset* offsets, const Index* colum
         }
       }
       if constexpr (Order == order::column_major) {
-        p.set(i * B, (sums[Line] + ...));
+        std::array<T, whole> total;
+        (sums[Line] + ...).store(total.data());
+        p.set(i * B, pack<T, B>::load(total.data()));
       } else {
         (p.set(i * B + Line, sums[Line].sum()), ...);
       }
     }
-  }(std::make_index_sequence<B>{});
+  }
+  (std::make_index_sequence<B>{});
 }
 
 }  // namespace lacuna::inline LACUNA_ABI::detail

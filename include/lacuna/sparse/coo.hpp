@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 
 #include <lacuna/sparse/column_groups.hpp>
@@ -35,18 +36,17 @@ struct coo {
     }
 
     template <number T>
-    void multiply(index_range rows, const product<T> p) const {
+    void multiply(index_range rows, const product<T>& p) const {
       detail::for_each_piece(rows, groups::rows, [&](index_range group) {
         const std::size_t g = group.first / groups::rows;
-        const std::span<const std::uint8_t> row_of = rows_of(g);
-        const Value* const values = values_.data() + starts_[g];
+        // Each entry notes where its row ends. Rows that have none then end where the one before does.
+        std::array<local_index, groups::rows + 1> offsets{};
+        local_index end = 0;
+        for (const std::uint8_t row : rows_of(g)) offsets[row + 1U] = ++end;
+        for (std::size_t i = 0; i < group.size(); ++i) offsets[i + 1] = std::max(offsets[i], offsets[i + 1]);
         columns_.with(g, [&](std::size_t base, const auto* columns) {
-          std::size_t end = 0;
-          for (std::size_t i = group.first; i < group.last; ++i) {
-            const std::size_t k = end;
-            while (end < row_of.size() && row_of[end] == within_group(i)) ++end;
-            p.set(i, detail::row_sum(columns + k, values + k, end - k, p.x() + base));
-          }
+          detail::multiply_compressed(group, offsets.data(), columns, values_.data() + starts_[g],
+                                      p.x() + base, p);
         });
       });
     }

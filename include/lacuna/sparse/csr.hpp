@@ -31,7 +31,8 @@ struct csr {
     void multiply(index_range rows, const product<T>& p) const {
       detail::for_each_piece(rows, groups::rows, [&](index_range group) {
         columns_.with(group.first / groups::rows, [&](std::size_t base, const auto* columns) {
-          detail::multiply_compressed(group, offsets_.data(), columns, values_.data(), p.x() + base, p);
+          detail::multiply_compressed(group, offsets_.data() + group.first, columns, values_.data(),
+                                      p.x() + base, p);
         });
       });
     }

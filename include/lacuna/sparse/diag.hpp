@@ -83,13 +83,15 @@ struct diag {
     void multiply_diagonals(index_range rows, const product<T> p, bool past_cache) const {
       constexpr std::size_t height = std::min(strip, 4 * register_lanes<T>);
       const detail::stream_writer y(p.y(), past_cache);
+      const std::size_t lookahead = p.is_from_memory() ? values_.lookahead() : 0;
       // The rightmost diagonal is the first to touch each part of x.
       const std::size_t front =
           static_cast<std::size_t>(offsets().back()) * sizeof(T) + 2 * detail::vector_lookahead;
       for (std::size_t i = rows.first; i < rows.last; i += height) {
-        detail::prefetch_ahead<height * sizeof(T)>(p.x(), front + i * sizeof(T));
-        const pack<T, height> sums = sum_rows<T, height>(i, p.x());
+        p.template prefetch<height * sizeof(T)>(p.x(), front + i * sizeof(T));
+        const pack<T, height> sums = sum_rows<T, height>(i, p.x(), lookahead);
         if (i + height <= rows.last && detail::is_finite(sums.sum())) [[likely]] {
+          if (!past_cache) p.template prefetch<height * sizeof(T)>(p.y() + i, detail::vector_lookahead);
           y.write(i, p.finished(i, sums));
           continue;
         }
@@ -103,11 +105,10 @@ struct diag {
     }
 
     template <number T, std::size_t Height>
-    [[gnu::always_inline]] pack<T, Height> sum_rows(std::size_t i, const T* x) const {
+    [[gnu::always_inline]] pack<T, Height> sum_rows(std::size_t i, const T* x, std::size_t lookahead) const {
       using slots = pack<T, Height>;
       const Value* const values = values_.strip(i / strip) + i % strip;
       const std::size_t inside = cols_ < Height ? 0 : cols_ - Height + 1;
-      const std::size_t lookahead = values_.lookahead();
       slots sums{};
       for (const auto& d : values_.diagonals()) {
         const std::size_t j = i + d.offset;

@@ -43,16 +43,17 @@ class format_costs {
     // Sorting leaves about a tenth of padding, but a last slice is padded to its full height.
     const auto height = static_cast<double>(round_up(a_->rows, slice_layout::height));
     const double fill = 1.1 * height / static_cast<double>(std::max<std::size_t>(a_->rows, 1));
-    const double window = static_cast<double>(slice_layout::window) * 8 / entries_;
-    return {format_candidate::slices, 1, fill, fill * (value_ + indexed_load) + 4 * rows_per_entry_ + window};
+    return {format_candidate::slices, 1, fill,
+            fill * (value_ + indexed_load) + 4 * rows_per_entry_ + start_up / entries_};
   }
 
   [[nodiscard]] format_candidate diagonals() const {
     const diagonal_census census(*a_);
     const double fill = census.slots(a_->rows) / entries_;
+    const double edges = start_up * static_cast<double>(census.offsets.size()) / entries_;
     const double stray = 1 - census.covered;
     return {format_candidate::diagonals, 1, fill + stray,
-            fill * value_ + stray * (value_ + indexed_load + loop_exit)};
+            fill * value_ + stray * (value_ + indexed_load + loop_exit) + edges};
   }
 
   [[nodiscard]] format_candidate blocks(std::size_t size) const {
@@ -78,6 +79,7 @@ class format_costs {
   static constexpr double indexed_load = 6;  // an index, and a load of x through it
   static constexpr double scalar_loop = 3;
   static constexpr double loop_exit = 24;
+  static constexpr double start_up = 1000;  // of a window of slices, or of a diagonal at the edges
 
   const sparsity* a_;
   double value_;

@@ -41,7 +41,7 @@ class many_product {
  private:
   [[nodiscard]] product<T> for_vector(std::size_t k) const {
     const T* const x = x_.block({0, x_.rows()}, {k, k + 1}).data();
-    return a_->with_scale({alpha_, x, beta_, &y_(0, k), &y_(0, k)});
+    return a_->for_storage({alpha_, x, beta_, &y_(0, k), &y_(0, k)});
   }
 
   void run_chunk(index_range rows) const {

@@ -37,18 +37,17 @@ struct sell {
     void multiply(index_range rows, const product<T>& p) const {
       std::array<T, window> sums;
       detail::for_each_piece(rows, window, [&](index_range some) {
-        const std::size_t w = some.first / window;
         bool finite = false;
-        layout_.columns.with(w, [&](std::size_t base, const auto* columns) {
-          finite = sum_window(w, columns, p.x() + base, sums.data());
+        layout_.columns.with(some.first / window, [&](std::size_t base, const auto* columns) {
+          finite = p.is_from_memory() ? sum_window<true>(some, columns, p.x() + base, sums.data())
+                                      : sum_window<false>(some, columns, p.x() + base, sums.data());
         });
         if (finite) {
           finish_window(some, sums.data(), p);
           strays_.add_to(some, p);
-        } else {
-          for (std::size_t i = some.first; i < some.last; ++i)
-            p.set(i, detail::exact_row_sum(*this, i, p.x()));
+          return;
         }
+        for (std::size_t i = some.first; i < some.last; ++i) p.set(i, detail::exact_row_sum(*this, i, p.x()));
       });
     }
 
@@ -76,24 +75,27 @@ struct sell {
       fill(a, options);
     }
 
-    // Returns whether all the sums are finite.
-    template <number T, class Index>
-    bool sum_window(std::size_t w, const Index* columns, const T* x, T* sums) const {
+    // Returns whether all the sums are finite. Sorting puts the rows that pad the last window at its end.
+    template <bool FromMemory, number T, class Index>
+    bool sum_window(index_range rows, const Index* columns, const T* x, T* sums) const {
       using slots = pack<T, height>;
       slots all{};
-      const T* const front = x + layout_.columns.width(w);
-      for (std::size_t s = w * layout::slices_per_window; s < (w + 1) * layout::slices_per_window; ++s) {
-        const std::size_t lane = s % layout::slices_per_window * height;
-        detail::prefetch_ahead<height * sizeof(T)>(front, lane * sizeof(T) + detail::vector_lookahead);
+      const T* const front = x + layout_.columns.width(rows.first / window);
+      for (std::size_t place = 0, s = rows.first / height; place < rows.size(); place += height, ++s) {
+        if (FromMemory)
+          detail::prefetch_ahead<height * sizeof(T)>(front, place * sizeof(T) + detail::vector_lookahead);
         const Value* values = values_[s];
         slots sum{};
         for (const Index* const end = columns + layout_.width(s) * height; columns != end;
-             columns += height, values += height) {
-          detail::prefetch_ahead<height * sizeof(Value)>(values);
-          detail::prefetch_ahead(columns, detail::matrix_lookahead / 2);
+             columns += height) {
+          if (FromMemory) {
+            detail::prefetch_ahead<height * sizeof(Value)>(values);
+            detail::prefetch_ahead(columns, detail::matrix_lookahead / 2);
+          }
           sum = sum + slots::load(values) * slots::gather(x, columns);
+          values += height;
         }
-        sum.store(sums + lane);
+        sum.store(sums + place);
         all = all + sum;
       }
       return detail::is_finite(all.sum());
@@ -104,7 +106,7 @@ struct sell {
       const std::uint8_t* const place_of = layout_.place_of.data();
       const bool reordered = layout_.reordered[rows.first / window] != 0;
       detail::for_each_lanes<T>(rows, [=]<std::size_t N>(detail::lanes<N> i) {
-        detail::prefetch_ahead(p.y() + i.first, detail::vector_lookahead);
+        p.prefetch(p.y() + i.first, detail::vector_lookahead);
         p.set(i.first, reordered ? pack<T, N>::gather(sums, place_of + i.first)
                                  : pack<T, N>::load(sums + i.first % window));
       });

@@ -51,10 +51,11 @@ class strays {
 
   /// Adds these entries' share of a product to `rows`, which are otherwise finished.
   template <number T>
-  void add_to(index_range rows, const product<T>& p) const {
+  void add_to(index_range rows, const product<T> p) const {
     for (std::size_t r = first_from(rows.first); r < rows_.size() && rows_[r].row < rows.last; ++r) {
       const index_range at = entries_of(r);
-      p.add(rows_[r].row, row_sum(columns_.data() + at.first, values_.data() + at.first, at.size(), p.x()));
+      p.add(rows_[r].row,
+            row_sum<false>(columns_.data() + at.first, values_.data() + at.first, at.size(), p.x()));
     }
   }
 
