@@ -53,7 +53,8 @@ inline constexpr const char* version = "0.1.0";
 
 /// What the calling file was built with, such as "lacuna 0.1.0 (avx2, simd, openmp, zlib)".
 inline std::string build_info() {
-  std::string info = std::string("lacuna ") + version + " (" LACUNA_QUOTE(LACUNA_ISA);
+  std::string info = "lacuna ";
+  info.append(version).append(" (" LACUNA_QUOTE(LACUNA_ISA));
   const auto mention = [&](int on, const char* name) {
     if (on != 0) info.append(", ").append(name);
   };
