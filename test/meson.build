@@ -1,10 +1,21 @@
 # To add a test, add its line to the list of its folder. Each folder becomes the program <folder>_tests.
 serial_tests = {
   'core': files(
+    'core/basics_test.cpp',
+    'core/float16_test.cpp',
+    'core/vector_kernels_test.cpp',
   ),
   'dense': files(
+    'dense/dense_view_test.cpp',
   ),
   'sparse': files(
+    'sparse/analysis_test.cpp',
+    'sparse/assembly_test.cpp',
+    'sparse/formats_test.cpp',
+    'sparse/operations_test.cpp',
+    'sparse/precisions_test.cpp',
+    'sparse/properties.cpp',
+    'sparse/views_test.cpp',
   ),
   'ordering': files(
     'ordering/rcm_test.cpp',
@@ -31,7 +42,7 @@ serial_tests = {
 mpi_tests = files(
 )
 
-runner = static_library('runner', 'support/runner.cpp',
+runner = static_library('runner', 'support/allocations.cpp', 'support/runner.cpp',
   dependencies: catch2_dep,
   override_options: ['optimization=0'],
 )
