@@ -35,8 +35,6 @@ class Run:
     peers: list
     outcomes: list
     versions: list
-    bandwidth: float = None
-    bandwidth_pattern: str = None
 
 
 def count(text):
@@ -61,7 +59,7 @@ def parse():
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add = parser.add_argument
-    add("names", nargs="*", metavar="WORKLOAD", help="mesh, poisson7:64, a file, 'standard' (the six) or 'real'")
+    add("names", nargs="*", metavar="WORKLOAD", help="mesh, poisson7:64, a file, 'standard' or 'real'")
     add("--size", choices=workloads.SIZES, help="of the model problems that are given without one")
     add("--cores", type=counts, metavar="N,...", help="the numbers of cores to run on")
     add("--rounds", type=count, metavar="N", help="the timings that each median is taken from")
@@ -104,8 +102,6 @@ def preamble(run):
     if run.rounds > 1 and timings:
         spread = statistics.median((high - low) / mid for low, mid, high in map(statistics.quantiles, timings))
         lines.append(f"Medians of {run.rounds} rounds, whose quartiles are typically {spread:.0%} apart.")
-    if run.bandwidth:
-        lines.append(f"Memory reads at {run.bandwidth / 1e9:.1f} GB/s ({run.bandwidth_pattern}).")
     return "\n".join(lines)
 
 
@@ -157,8 +153,8 @@ def execute(options):
     own, peers = ([each.name for each in entrants if each.program.peer == peer] for peer in (False, True))
     usual_cores = sorted({min(n, len(os.sched_getaffinity(0))) for n in getattr(suite, "CORES", CORES)})
     for cores in options.cores or usual_cores:
-        probe = bandwidth.measure(cores) if probes else ()
-        runs.append(Run(options.suite, cores, rounds, own, peers, *contest(cases, entrants, cores, rounds), *probe))
+        everyone = [*entrants, bandwidth.probe(cores)] if probes else entrants
+        runs.append(Run(options.suite, cores, rounds, own, peers, *contest(cases, everyone, cores, rounds)))
         if not options.json:
             print(markdown(runs[-1]), end="\n\n", flush=True)
     if options.json:

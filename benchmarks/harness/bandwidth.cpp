@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "harness/serve.hpp"
+#include "serve.hpp"
 
 namespace {
 

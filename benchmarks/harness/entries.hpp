@@ -5,7 +5,7 @@
 #include <numeric>
 #include <random>
 
-#include "harness/workload.hpp"
+#include "workload.hpp"
 
 namespace bench {
 

@@ -10,7 +10,7 @@
 #include <lacuna/gallery/gallery.hpp>
 #include <lacuna/io/matrix_market_read.hpp>
 
-#include "harness/workload.hpp"
+#include "workload.hpp"
 
 namespace {
 

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "harness/serve.hpp"
+#include "serve.hpp"
 
 namespace bench {
 

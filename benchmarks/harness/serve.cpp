@@ -1,4 +1,4 @@
-#include "harness/serve.hpp"
+#include "serve.hpp"
 
 #include <omp.h>
 #include <sched.h>

@@ -7,7 +7,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "harness/workload.hpp"
+#include "workload.hpp"
 
 namespace bench {
 

@@ -1,4 +1,4 @@
-#include "harness/workload.hpp"
+#include "workload.hpp"
 
 #include <fcntl.h>
 #include <sys/mman.h>

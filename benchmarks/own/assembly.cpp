@@ -3,8 +3,8 @@
 
 #include <lacuna/sparse/automatic.hpp>
 
-#include "harness/entries.hpp"
-#include "own/operands.hpp"
+#include "../harness/entries.hpp"
+#include "operands.hpp"
 
 namespace {
 

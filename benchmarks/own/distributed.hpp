@@ -3,7 +3,7 @@
 
 #include <lacuna/mpi.hpp>
 
-#include "harness/ranks.hpp"
+#include "../harness/ranks.hpp"
 
 namespace lc = lacuna;
 

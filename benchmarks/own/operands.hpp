@@ -3,7 +3,7 @@
 
 #include <lacuna/sparse/matrix.hpp>
 
-#include "harness/serve.hpp"
+#include "../harness/serve.hpp"
 
 namespace lc = lacuna;
 

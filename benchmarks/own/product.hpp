@@ -3,7 +3,7 @@
 
 #include <lacuna/sparse/automatic.hpp>
 
-#include "own/operands.hpp"
+#include "operands.hpp"
 
 namespace bench {
 

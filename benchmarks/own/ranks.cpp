@@ -1,5 +1,5 @@
 // y = A x across ranks.
-#include "own/distributed.hpp"
+#include "distributed.hpp"
 
 namespace {
 

@@ -1,7 +1,7 @@
 // Solves across ranks. The time includes the preconditioner's set-up.
 #include <sstream>
 
-#include "own/distributed.hpp"
+#include "distributed.hpp"
 
 namespace {
 

@@ -2,7 +2,7 @@
 #include <lacuna/sparse/automatic.hpp>
 #include <lacuna/sparse/multiply_many.hpp>
 
-#include "own/operands.hpp"
+#include "operands.hpp"
 
 namespace {
 

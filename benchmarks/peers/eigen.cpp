@@ -1,8 +1,8 @@
 // Eigen, on threads where it uses them.
 #include <Eigen/SparseCore>
 
-#include "harness/entries.hpp"
-#include "harness/serve.hpp"
+#include "../harness/entries.hpp"
+#include "../harness/serve.hpp"
 
 namespace {
 

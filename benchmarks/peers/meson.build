@@ -9,10 +9,8 @@ add_project_arguments('-march=native', '-DMPICH_SKIP_MPICXX', language: 'cpp')
 
 openmp_dep = dependency('openmp')
 harness = static_library('harness', '../harness/serve.cpp', '../harness/workload.cpp',
-  include_directories: '..',
   dependencies: openmp_dep,
 )
-contestant = {'include_directories': '..', 'link_with': harness}
 lookup = {'method': 'pkg-config', 'include_type': 'system'}
 
 # The environment's mpich.pc names a library that it does not ship, so MPI is taken from beside PETSc.
@@ -20,14 +18,14 @@ petsc_dep = dependency('PETSc', kwargs: lookup)
 libraries = petsc_dep.get_variable('libdir')
 mpi_dep = cpp.find_library('mpi', dirs: libraries)
 
-executable('bench_petsc', 'petsc.cpp', dependencies: [petsc_dep, mpi_dep], kwargs: contestant)
+executable('bench_petsc', 'petsc.cpp', dependencies: [petsc_dep, mpi_dep], link_with: harness)
 executable('bench_mkl', 'mkl.cpp',
   dependencies: dependency('mkl-dynamic-lp64-gomp', kwargs: lookup),
   override_options: ['b_asneeded=false'],
-  kwargs: contestant,
+  link_with: harness,
 )
 executable('bench_eigen', 'eigen.cpp',
   cpp_args: cpp.get_supported_arguments('-Wno-maybe-uninitialized'),  # g++ 12 finds it in its own intrinsics
   dependencies: [dependency('eigen3', kwargs: lookup), openmp_dep],
-  kwargs: contestant,
+  link_with: harness,
 )

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "harness/serve.hpp"
+#include "../harness/serve.hpp"
 
 namespace {
 

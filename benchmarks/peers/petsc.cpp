@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <sstream>
 
-#include "harness/ranks.hpp"
+#include "../harness/ranks.hpp"
 
 namespace {
 

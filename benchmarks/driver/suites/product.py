@@ -26,7 +26,8 @@ def details(run):
     outcomes = run.outcomes
     yield table("Time of lacuna's product:", outcomes, each(run.own, "seconds", duration))
     yield table("Time of the peers' products:", outcomes, each(run.peers, "seconds", duration))
-    shares = [Column(n, lambda o, n=n: bandwidth.share(o, n, run.bandwidth), percent) for n in run.own]
+    shares = [Column(n, lambda o, n=n: bandwidth.share(o, n), percent) for n in run.own]
+    shares.insert(0, Column("memory", bandwidth.rate, lambda rate: f"{rate / 1e9:.1f} GB/s"))
     yield table("Share of the memory bandwidth (over 100% where the cache serves):", outcomes, shares)
     yield table("Matrix bytes:", outcomes, each([*run.own, "petsc-aij"], "bytes", size))
     best = Column("fastest peer", lambda o: o.get(o.fastest(run.peers), "setup_seconds"), duration)
@@ -38,9 +39,11 @@ def details(run):
 def report(run):
     ratios = [speedup(name, name, run.peers) for name in run.own]
     yield table("Speed against the fastest peer:", run.outcomes, fastest("peer", run.peers) + ratios)
-    pairs = [speedup("csr / peers' CSR", "csr", peers.CSR), speedup("csr / mkl-csr-opt", "csr", ["mkl-csr-opt"])]
+    pairs = [speedup("csr / peers' CSR", "csr", peers.CSR)]
+    pairs.append(speedup("csr / mkl-csr-opt", "csr", ["mkl-csr-opt"]))
     for name in FORMATS:
-        pairs += [speedup(f"{name}-{bits} / f32", f"{name}-{bits}", [f"{name}-f32"]) for bits in ("f16", "bf16")]
+        for narrow in f"{name}-f16", f"{name}-bf16":
+            pairs.append(speedup(f"{narrow} / f32", narrow, [f"{name}-f32"]))
         plain = speedup(f"{name}-plain / tuned", f"{name}-plain", [name])
         plain.text = percent
         pairs.append(plain)

@@ -16,8 +16,12 @@ def workloads(names):
     return [Workload(f"n = {n}", facts={"order": int(n)}) for n in names or [256, 512, 1024, 2048]]
 
 
+def gigaflops(outcome, name):
+    return quotient(2e-9 * outcome.facts["order"] ** 3, outcome.get(name))
+
+
 def report(run):
     ratios = [speedup(name, name, ["blas"]) for name in POLICIES]
     yield table("Speed against the products without messages:", run.outcomes, ratios)
-    rates = [Column(n, lambda o, n=n: quotient(2e-9 * o.facts["order"] ** 3, o.get(n)), figure) for n in run.own]
+    rates = [Column(name, lambda outcome, name=name: gigaflops(outcome, name), figure) for name in run.own]
     yield table("GFLOP/s:", run.outcomes, rates)

@@ -14,7 +14,8 @@ def entrants(method):
 
     def entrant(name, program, form="", fits=suits):
         # Restarted GMRES with only Jacobi takes thousands of iterations.
-        return Entrant(name, program, "solve", f"{method.replace('-', ' ')} {form}", fits, method == "gmres-jacobi")
+        on_request = method == "gmres-jacobi"
+        return Entrant(name, program, "solve", f"{method.replace('-', ' ')} {form}", fits, on_request)
 
     return [
         entrant(method, Program("solve", ranks=True)),
