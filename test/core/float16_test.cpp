@@ -71,7 +71,8 @@ void check_rounding() {
                        rounds_to(std::nextafter(tie, std::numeric_limits<Real>::infinity()), bits + 1);
     if (!right && wrong.size() < 10) wrong.push_back(bits);
   }
-  CHECK(wrong == std::vector<unsigned>{});
+  CAPTURE(wrong);
+  CHECK(wrong.empty());
 
   using limits = std::numeric_limits<Real>;
   CHECK(narrow(limits::max()).bits() == narrow::infinity_bits);

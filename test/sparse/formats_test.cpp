@@ -223,7 +223,7 @@ TEST_CASE("products stay right for matrices that outgrow the cache, which take o
     for (std::size_t i = 0; i < size; ++i) {
       for (std::size_t k = 0; k < 3 + i % 2; ++k) {
         rows.columns.push_back(static_cast<lc::local_index>(i + k));
-        rows.values.push_back(support::exact_value<double>(4 * i + k, 1));
+        rows.values.emplace_back(support::exact_value<double>(4 * i + k, 1));
         expected[i] += rows.values.back() * x[i + k].real();
       }
       rows.offsets.push_back(static_cast<lc::local_index>(rows.columns.size()));

@@ -72,17 +72,17 @@ TEST_CASE("operations mix formats, precisions, and real with complex") {
   using complex_dense = support::dense_reference<complex>;
   const auto a = rows_of(scattered(30, 22, 4));
   const auto z = rows_of<complex>(scattered(22, 30, 4, 2));
-  const auto At = lc::transpose<lc::bcsr<2>, lc::mixed<float, double>>(plain(a));
-  static_assert(std::same_as<decltype(At), const lc::matrix<lc::bcsr<2>, lc::mixed<float, double>>>);
-  CHECK((dense(lc::multiply(At, plain(a)).to_rows()) == dense(a).transposed() * dense(a)));
+  const auto A_t = lc::transpose<lc::bcsr<2>, lc::mixed<float, double>>(plain(a));
+  static_assert(std::same_as<decltype(A_t), const lc::matrix<lc::bcsr<2>, lc::mixed<float, double>>>);
+  CHECK((dense(lc::multiply(A_t, plain(a)).to_rows()) == dense(a).transposed() * dense(a)));
 
   const lc::matrix<lc::csr, complex> Z(z);
   complex_dense widened(22, 30);
   std::ranges::copy(dense(a).transposed().elements, widened.elements.begin());
   CHECK((complex_dense(lc::transpose(Z).to_rows()) == complex_dense(z).transposed()));
   CHECK((complex_dense(lc::conjugate_transpose(Z).to_rows()) == complex_dense(z).transposed(true)));
-  CHECK(
-      (complex_dense(lc::sum({0, 1}, At, 2, Z).to_rows()) == complex(0, 1) * widened + 2 * complex_dense(z)));
+  CHECK((complex_dense(lc::sum({0, 1}, A_t, 2, Z).to_rows()) ==
+         complex(0, 1) * widened + 2 * complex_dense(z)));
   CHECK((complex_dense(lc::multiply(plain(a), Z).to_rows()) == widened.transposed() * complex_dense(z)));
 
   const lc::matrix<lc::csr, complex> row(

@@ -165,7 +165,7 @@ struct pack<T, N> {
   template <std::size_t Even, std::size_t Odd>
   [[nodiscard, gnu::always_inline]] reals within_pairs() const {
     return reals([from = value](auto lane) __attribute__((always_inline)) {
-      return from[lane / 2 * 2 + (lane % 2 == 0 ? Even : Odd)];
+      return from[lane / 2 * 2 + (lane % 2 == 0 ? Even : Odd)];  // NOLINT(bugprone-branch-clone)
     });
   }
 };

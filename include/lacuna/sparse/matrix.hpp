@@ -97,8 +97,8 @@ class matrix
   /// Assembles triplets, or converts from any other format and precision.
   template <matrix_source Source>
     requires(!std::same_as<std::remove_cvref_t<Source>, matrix>)
-  explicit matrix(Source&& source,
-                  const matrix_options& options = {})  // NOLINT(bugprone-forwarding-reference-overload)
+  // NOLINTNEXTLINE(bugprone-forwarding-reference-overload): the constraint leaves copies and moves alone
+  explicit matrix(Source&& source, const matrix_options& options = {})
       : matrix(detail::resolved(options), std::forward<Source>(source)) {}
 
   /// A copy with other options.

@@ -24,7 +24,7 @@ template <storable Stored, number T>
 double storage_scale(const buffer<T>& values, std::size_t threads) {
   if constexpr (std::same_as<Stored, half>) {
     const auto largest = convert<double>(largest_in(serial_space(values.size(), threads), values.data()));
-    if (largest > 0 && largest < 1) return power_of_two_near(largest);
+    if (largest > 0.0 && largest < 1.0) return power_of_two_near(largest);
   }
   return 1;
 }
