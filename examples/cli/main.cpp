@@ -20,6 +20,16 @@ void complain(std::string_view words) {
   std::cerr << text("lacuna: ", words, "\n");
 }
 
+/// A message of the library in the terms of this program's users, whose files count from 1.
+std::string restated(const lc::error& failure) {
+  std::string words = failure.what();
+  if (dynamic_cast<const lc::numeric_error*>(&failure) != nullptr) return words + " (indices count from 0)";
+  constexpr std::string_view advice = "raise max_fill";
+  if (const std::size_t at = words.find(advice); at != std::string::npos)
+    words.replace(at, advice.size(), "raise --max-fill");
+  return words;
+}
+
 /// Whether another MPI's launcher has started this process as one of several, which then cannot see each
 /// other. The first of them says so.
 bool has_wrong_launcher(const lc::mpi::communicator& world) {
@@ -91,7 +101,7 @@ int main(int argc, char** argv) {
   try {
     return cli::run(argc, argv, world);
   } catch (const lacuna::error& shared) {
-    if (world.rank() == 0) cli::complain(shared.what());
+    if (world.rank() == 0) cli::complain(cli::restated(shared));
   } catch (const std::exception& alone) {
     // The other ranks know nothing of it, and would wait for ever.
     cli::complain(alone.what());

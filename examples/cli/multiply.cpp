@@ -31,6 +31,9 @@ class multiplication {
 
  private:
   void sparse_by_columns() {
+    // The format sees only a rank's own block, and would give that one's shape.
+    if (work_->format.starts_with("symmetric") && a_->rows() != a_->cols())
+      fail<lc::argument_error>("a symmetric format needs a square matrix, not ", a_->title());
     // The columns, their products and rank 0's copy of both; A's offsets; the vectors' own members.
     const double length = static_cast<double>(a_->rows()) + static_cast<double>(a_->cols()) + 16;
     require_room(length * (2 * static_cast<double>(b_->cols()) + 1));

@@ -11,8 +11,8 @@ namespace cli {
 namespace {
 
 [[noreturn]] void fail_not_finite(const input& from, const std::string& place) {
-  fail<lc::numeric_error>(from.name(), ": ", place,
-                          ", counting from 1, is NaN or infinite; a solve needs finite values");
+  fail<lc::file_error>(from.name(), ": ", place,
+                       ", counting from 1, is NaN or infinite; a solve needs finite values");
 }
 
 template <class T>

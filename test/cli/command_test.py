@@ -1,0 +1,291 @@
+#!/usr/bin/env python3
+"""Runs the lacuna command as a user would. Usage: command_test.py LACUNA MPIEXEC [PATTERN...]"""
+
+import json
+import math
+import os
+import random
+import struct
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+from reference import Matrix, column, default_rhs, dense, grid, parse, product, read, relative_residual, text_of
+
+PROGRAM, LAUNCHER = os.path.abspath(sys.argv[1]), sys.argv[2]
+BANNER = "%%MatrixMarket matrix coordinate real general\n"
+FORMATS = "coo csr csc bcsr bcsr2 bcsr3 diag sell symmetric symmetric-diag".split()
+SYMMETRIC = grid(7, diagonal=4.1, lower=-0.9, upper=-0.9)
+UNSYMMETRIC = grid(7, diagonal=4.3, lower=-1.3, upper=-0.7)
+
+
+def save(name, content, layout="coordinate"):
+    Path(name).write_text(content if isinstance(content, str) else text_of(content, layout), encoding="utf-8")
+    return name
+
+
+def launch(*words, ranks=1, env=None, **streams):
+    start = [] if ranks == 1 else [LAUNCHER, "-n", str(ranks)]
+    streams = {"input": "", "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **streams}
+    env = {**os.environ, "OMP_NUM_THREADS": "1", **(env or {})}
+    return subprocess.run([*start, *words], env=env, timeout=30, encoding="utf-8", check=False, **streams)
+
+
+def small_integers(rows, cols, density=1.0, imaginary=0):
+    """Products of these are exact in any order."""
+    draw = random.Random(rows * 100 + cols)
+    places = [(i, j) for i in range(rows) for j in range(cols) if draw.random() < density]
+    return Matrix(rows, cols, {p: draw.randint(1, 9) + imaginary * draw.randint(1, 9) for p in places})
+
+
+def without_zeros(a):
+    return a._replace(entries={place: value for place, value in a.entries.items() if value})
+
+
+class Case(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.addCleanup(os.chdir, os.getcwd())
+        os.chdir(folder.name)
+
+    def lacuna(self, *words, code=0, **how):
+        done = launch(PROGRAM, *words, **how)
+        self.assertEqual(done.returncode, code, (words, done.stdout, done.stderr))
+        return done
+
+    def report(self, *words, **how):
+        return json.loads(self.lacuna(*words, "--json", **how).stdout, parse_constant=self.fail)
+
+    def refused(self, words, *causes, **how):
+        done = self.lacuna(*words, code=2, **how)
+        self.assertFalse(done.stdout)
+        self.assertEqual(done.stderr.count("lacuna: "), 1, done.stderr)
+        for cause in causes:
+            self.assertIn(cause, done.stderr)
+
+
+class Solve(Case):
+    def solved(self, a, *words, b=None, name=None, rtol=1e-8, ranks=1, **how):
+        name = name or save("a.mtx", a)
+        report = self.report("solve", name, *words, "--output", "x.mtx", ranks=ranks, **how)
+        residual = relative_residual(a, read("x.mtx"), b or default_rhs(a))
+        self.assertEqual((report["status"], report["ranks"]), ("converged", ranks))
+        self.assertLess(residual, 1.01 * rtol, words)
+        self.assertAlmostEqual(report["relative_residual"], residual, delta=rtol / 100)
+        self.assertGreater(min(report["setup_seconds"], report["solve_seconds"]), 0)
+        return report
+
+    def test_defaults_on_one_to_three_ranks(self):
+        for ranks in (1, 2, 3):
+            self.assertEqual(self.solved(SYMMETRIC, ranks=ranks)["method"], "cg")
+            self.solved(grid(7), name="gallery:poisson5:7", ranks=ranks)
+
+    def test_more_ranks_than_rows(self):
+        self.solved(dense([[2, -1], [-1, 2]]), ranks=3)
+        self.solved(grid(1), name="gallery:poisson5:1", ranks=3)
+
+    def test_a_file_that_is_split_between_blocks(self):
+        self.solved(grid(50, diagonal=8), ranks=2)
+
+    def test_methods_and_preconditioners(self):
+        for method, precond in (("cg", "jacobi"), ("gmres", "none"), ("bicgstab", "ilu0")):
+            report = self.solved(SYMMETRIC, "--method", method, "--precond", precond, "--comm", "ring", ranks=2)
+            self.assertEqual((report["method"], report["precond"], report["comm"]), (method, precond, "ring"))
+
+    def test_right_hand_sides(self):
+        self.solved(UNSYMMETRIC, "--rhs", "ones", b=column([1] * 49))
+        for b in (small_integers(49, 1), small_integers(49, 1, imaginary=1j)):
+            self.solved(UNSYMMETRIC, "--rhs", save("b.mtx", b, "array"), b=b, ranks=2)
+
+    def test_complex(self):
+        for storage in ("f64", "f32"):
+            self.solved(grid(7, 4.1 + 1j, -1.1, -0.7j), "--storage", storage, ranks=2)
+
+    def test_narrow_storage_converges_against_the_unrounded_matrix(self):
+        sizes = [
+            self.solved(UNSYMMETRIC, "--storage", storage, "--format", "csr", "--rtol", "1e-12", rtol=1e-12)["bytes"]
+            for storage in ("f64", "f32", "f16", "bf16")
+        ]
+        self.assertTrue(sizes[0] > sizes[1] > sizes[2] == sizes[3], sizes)
+
+    def test_a_pipe(self):
+        for ranks in (1, 2):
+            self.solved(SYMMETRIC, name="/dev/stdin", input=text_of(SYMMETRIC, "coordinate"), ranks=ranks)
+
+    def test_no_convergence_is_code_1_and_still_writes_x(self):
+        words = ("solve", save("a.mtx", SYMMETRIC), "--max-iterations", "2", "--output", "x.mtx")
+        report = self.report(*words, code=1, ranks=2)
+        self.assertEqual((report["status"], report["iterations"]), ("iteration_limit", 2))
+        residual = relative_residual(SYMMETRIC, read("x.mtx"), default_rhs(SYMMETRIC))
+        self.assertAlmostEqual(report["relative_residual"], residual)
+
+    def test_an_overflow_leaves_the_json_valid(self):
+        report = self.report("solve", save("a.mtx", dense([[1.5e308, 1.5e308], [0, 1]])), code=1)
+        self.assertEqual((report["status"], report["relative_residual"]), ("non_finite", None))
+
+    def test_real_matrices(self):
+        folder = os.environ.get("LACUNA_MATRICES")
+        if not folder:
+            self.skipTest("LACUNA_MATRICES is not set")
+        names = ("sherman5", "orsirr_1", "add32", "bcsstk16", "nos3", "young1c")
+        paths = [Path(folder, name + ".mtx.gz") for name in names]
+        if not all(path.exists() for path in paths):
+            self.skipTest("LACUNA_MATRICES lacks one of " + ", ".join(names))
+        for k, path in enumerate(paths):
+            self.solved(read(path), name=path, ranks=(2, 3, 1)[k % 3])
+
+
+class Multiply(Case):
+    def multiplied(self, a, b, *words, layouts=("coordinate", "array"), expected=None, ranks=1):
+        files = save("a.mtx", a, layouts[0]), save("b.mtx", b, layouts[1])
+        report = self.report("multiply", *files, *words, "--output", "c.mtx", ranks=ranks)
+        expected = expected or product(a, b)
+        layout, c = parse(Path("c.mtx").read_text(encoding="utf-8"))
+        self.assertEqual(layout, layouts[1] if b.cols > 1 else "array")
+        self.assertEqual(without_zeros(c), without_zeros(expected), words)
+        self.assertEqual(report["ranks"], ranks)
+        self.assertGreater(report["seconds_per_product"], 0)
+        return report
+
+    def test_vectors_and_columns(self):
+        for ranks in (1, 2, 3):
+            self.multiplied(small_integers(11, 7, 0.4), small_integers(7, ranks), "--repeat", "3", ranks=ranks)
+        self.multiplied(small_integers(5, 7), small_integers(7, 1, 0.5), layouts=("array", "coordinate"))
+        self.multiplied(small_integers(5, 7, 0.4), small_integers(7, 2, imaginary=1j), ranks=2)
+
+    def test_formats(self):
+        for name in FORMATS:
+            report = self.multiplied(grid(7), small_integers(49, 1), "--format", name)
+            self.assertIn(name[:3], report["format"])
+
+    def test_storage_rounds_the_matrix(self):
+        def through(code):
+            return struct.unpack(code, struct.pack(code, 1.1))[0]
+
+        for storage, value in (("f64", 1.1), ("f32", through("f")), ("f16", through("e")), ("bf16", 141 / 128)):
+            for layout in ("array", "coordinate"):
+                how = {"layouts": (layout, layout), "expected": dense([[value, 2 * value]])}
+                self.multiplied(dense([[1.1]]), dense([[1, 2]]), "--storage", storage, **how)
+
+    def test_sparse_times_sparse(self):
+        for ranks, imaginary in ((1, 0), (2, 1j)):
+            a, b = small_integers(9, 12, 0.2), small_integers(12, 8, 0.2, imaginary)
+            self.multiplied(a, b, layouts=("coordinate", "coordinate"), ranks=ranks)
+
+    def test_dense_matrices_go_round_the_ring(self):
+        for ranks, comm, imaginary in ((1, "automatic", 0), (2, "overlap", 1j), (3, "ring", 0)):
+            a, b = small_integers(5, 7), small_integers(7, 4, imaginary=imaginary)
+            report = self.multiplied(a, b, "--comm", comm, "--repeat", "2", layouts=("array", "array"), ranks=ranks)
+            self.assertEqual(report["format"], "dense")
+
+    def test_standard_output_holds_the_product_alone(self):
+        done = self.lacuna("multiply", "gallery:poisson5:3", "ones", "--output", "/dev/stdout")
+        self.assertEqual(parse(done.stdout)[1], column([2, 1, 2, 1, 0, 1, 2, 1, 2]))
+
+
+class Info(Case):
+    def test_counts(self):
+        a = Matrix(4, 4, {(0, 0): 5, (0, 1): 1, (0, 2): 1, (1, 0): 2, (1, 1): 2, (3, 0): 7})
+        report = self.report("info", save("a.mtx", a), ranks=2)
+        lengths = {"min": 0, "max": 3, "mean": 1.5, "median": 1.5, "empty": 1, "histogram": [1, 1, 2]}
+        expected = {
+            **{"rows": 4, "cols": 4, "entries": 6, "lower_bandwidth": 3, "upper_bandwidth": 2},
+            **{"per_row": lengths, "per_column": lengths},
+            "symmetry": {"pattern": False, "symmetric": False, "hermitian": False, "skew": False, "mirrored": 0.5},
+            "dominance": {"weak": 3, "strict": 1, "zero_diagonal": 0, "missing_diagonal": 2},
+        }
+        self.assertEqual({key: report[key] for key in expected}, expected)
+        self.assertEqual(report["blocks"][0], {"size": 2, "blocks": 3, "strays": 0, "fill": 2})
+        sizes = {each["format"]: each["bytes"] for each in report["formats"]}
+        self.assertIsNone(sizes["symmetric<csr>"])
+        self.assertGreater(sizes["csr"], 6 * 8)
+
+    def test_the_choice_of_format(self):
+        report = self.report("info", "gallery:reservoir4:5", ranks=3)
+        self.assertEqual((report["entries"], report["format"]), (16 * (125 + 6 * 100), "bcsr<4>"))
+        self.assertIn(report["reason"], self.lacuna("info", "gallery:reservoir4:5").stdout)
+
+    def test_any_file_name_stays_text(self):
+        name = os.fsencode(save('a "b"\n\\<&\udcff.mtx', SYMMETRIC))
+        self.assertEqual(self.report("info", name)["matrix"], name.decode(errors="replace"))
+
+
+class Usage(Case):
+    def test_help_and_version_are_printed_once(self):
+        self.assertEqual(self.lacuna("--help", ranks=2).stdout.count("Examples:"), 1)
+        self.assertIn("--max-iterations", self.lacuna("solve", "--help").stdout)
+        self.assertRegex(self.lacuna("--version", ranks=2).stdout, r"\Alacuna \d+\.\d+.*\n\Z")
+
+    def test_the_summary_names_the_choices(self):
+        summary = self.lacuna("solve", "gallery:poisson5:20", ranks=2).stdout
+        for words in ("diag:", "cg with ilu0", "converged"):
+            self.assertEqual(summary.count(words), 1, summary)
+
+    def test_common_options_go_on_either_side(self):
+        done = self.lacuna("--json", "--format", "coo", "multiply", "gallery:mesh:99", "ones", "--storage", "f32")
+        report = json.loads(done.stdout)
+        self.assertEqual((report["format"], report["storage"]), ("coo", "f32"))
+
+    def test_bad_options(self):
+        self.refused([], "command")
+        self.refused(["invert", "a.mtx"], "invert")
+        self.refused(["multiply", "a.mtx"], "OPERAND")
+        self.refused(["solve", "a.mtx", "--json", "--fast"], "--fast", ranks=3)
+        bad = {"--format": "ell", "--rtol": "nan", "--max-iterations": "-1", "--threads": "2x", "--max-fill": "0"}
+        for option, value in bad.items():
+            self.refused(["solve", "gallery:poisson5:3", option, value], option, value)
+
+    def test_bad_input_on_one_and_three_ranks(self):
+        good, wide = save("good.mtx", grid(2)), save("wide.mtx", small_integers(2, 3))
+        huge = save("huge.mtx", BANNER + f"{10**12} {10**12} 1\n1 1 1\n")
+        cases = [
+            (["solve", "missing.mtx", "--json"], "missing.mtx"),
+            (["info", save("zero.mtx", BANNER + "2 2 1\n0 1 1\n")], "line 3"),
+            (["solve", "gallery:poisson9:4"], "poisson7"),
+            (["solve", wide], "2 x 3"),
+            (["solve", good, "--rhs", wide], "4 x 4", "2 x 3"),
+            (["multiply", good, wide], "4 x 4", "2 x 3"),
+            (["solve", save("nan.mtx", dense([[1, 0], [math.nan, 1]]))], "(2, 1)", "NaN"),
+            (["solve", good, "--rhs", save("b.mtx", column([1, 1, math.nan, 1]), "array")], "element 3", "NaN"),
+            (["solve", save("complex.mtx", dense([[1j]])), "--storage", "f16"], "f16", "complex"),
+            (["solve", save("singular.mtx", dense([[1, 0], [0, 0]])), "--precond", "ilu0"], "row 1"),
+            (["solve", huge], "memory"),
+            (["multiply", huge, "ones"], "memory"),
+        ]
+        for words, *causes in cases:
+            for ranks in (1, 3):
+                self.refused(words, *causes, ranks=ranks)
+
+    def test_the_fill_limit_can_be_raised(self):
+        a = save("a.mtx", Matrix(200, 200, {(i, 199 - i): 1 for i in range(200)}))
+        self.refused(["multiply", a, "ones", "--format", "diag"], "--max-fill")
+        self.lacuna("multiply", a, "ones", "--format", "diag", "--max-fill", "1000")
+
+    def test_an_unwritable_output_is_refused_before_the_matrix_is_read(self):
+        self.refused(["solve", "missing.mtx", "--output", "nowhere/x.mtx"], "nowhere/x.mtx", ranks=2)
+
+    def test_a_failed_run_leaves_the_output_as_it_was(self):
+        self.refused(["solve", "missing.mtx", "--output", save("x.mtx", "old")], "missing.mtx")
+        self.assertEqual((os.listdir(), Path("x.mtx").read_text(encoding="utf-8")), (["x.mtx"], "old"))
+
+    def test_all_ranks_end_with_the_same_code(self):
+        for words, code in ((["missing.mtx"], "2"), (["gallery:poisson5:9", "--max-iterations", "1"], "1")):
+            done = launch("sh", "-c", '"$@" >/dev/null; echo $?', "sh", PROGRAM, "solve", *words, ranks=3)
+            self.assertEqual(done.stdout.split(), [code] * 3)
+
+    def test_the_launcher_of_another_mpi(self):
+        self.refused(["info", "gallery:poisson5:3"], "launcher", env={"OMPI_COMM_WORLD_SIZE": "2"})
+
+
+if __name__ == "__main__":
+    loader = unittest.TestLoader()
+    loader.testNamePatterns = [f"*{pattern}*" for pattern in sys.argv[3:]] or None
+    outcome = unittest.TextTestRunner().run(loader.loadTestsFromModule(sys.modules[__name__]))
+    for _, reason in outcome.skipped:
+        print("skipped:", reason)
+    failed = len(outcome.failures) + len(outcome.errors)
+    print(f"test cases: {outcome.testsRun - len(outcome.skipped) - failed} passed, {failed} failed")
+    sys.exit(1 if failed else 0)
