@@ -74,6 +74,17 @@ using buffer = std::vector<T, detail::buffer_allocator<T>>;
 
 namespace detail {
 
+/// Shortens `items` and hands the pages past its new end back to the system, without copying the rest.
+template <class T>
+void truncate_and_release(buffer<T>& items, std::size_t size) {
+  items.resize(size);
+  const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+  auto* const end = reinterpret_cast<std::byte*>(items.data() + size);
+  const std::size_t spare = (items.capacity() - size) * sizeof(T);
+  const std::size_t skip = -reinterpret_cast<std::uintptr_t>(end) % page;
+  if (spare >= skip + 16 * page) madvise(end + skip, (spare - skip) / page * page, MADV_DONTNEED);
+}
+
 /// The bytes that the elements of some arrays take.
 template <class... Arrays>
 std::size_t bytes_of(const Arrays&... arrays) {

@@ -1,136 +1,63 @@
 // From triplets to compressed rows.
 //
-// Rows are grouped into buckets small enough to sort in cache, and threads take whole buckets. Triplets that
-// arrive in long runs of one bucket, as from a loop over cells, are read where they lie. Others are first
-// dealt out to their buckets. Either way each place sees its edits in their original order.
+// Rows are grouped into buckets small enough to sort in cache, and threads take whole buckets. A bucket finds
+// its triplets through a few long runs if they came row by row, and otherwise through a list of their
+// numbers. The triplets are never copied as a whole, as fresh pages cost more than the sorting does.
 #pragma once
 
 #include <algorithm>
 #include <bit>
-#include <numeric>
+#include <utility>
 #include <vector>
 
-#include <lacuna/sparse/compressed_rows.hpp>
-#include <lacuna/sparse/triplets.hpp>
+#include <lacuna/core/streams.hpp>
+#include <lacuna/sparse/bucket_sorter.hpp>
 
 namespace lacuna::inline LACUNA_ABI {
 namespace detail {
 
-/// An edit in local indices.
-template <class T>
-struct local_edit {
-  /// The row of an edit that belongs to another matrix, and which assembly passes over.
-  static constexpr local_index elsewhere = 0xffff'ffff;
-
-  local_index row;
-  local_index col;
-  T value;
-  edit kind;
-};
-
-/// Sorts the edits of one bucket of rows by place, applies them, and writes what is left.
-template <number T>
-class bucket_sorter {
+/// Triplets as edits of `T`, checked as they are read.
+template <number T, number Given>
+class triplet_source {
  public:
-  explicit bucket_sorter(compressed_rows<T>& out) : out_(&out) {}
+  explicit triplet_source(const triplets<Given>& entries)
+      : entries_(entries.begin(), entries.end()),
+        kinds_(entries.kinds()),
+        rows_(entries.rows()),
+        cols_(entries.cols()) {}
 
-  /// `replay(visit)` visits the bucket's `count` edits. Its entries go to position `first` on, and each row's
-  /// length to the place of its end offset. Returns the number of entries.
-  template <class Replay>
-  std::size_t run(index_range rows, std::size_t first, std::size_t count, const Replay& replay) {
-    local_index* const lengths = out_->offsets.data() + 1;
-    local_index* const columns = out_->columns.data();
-    T* const values = out_->values.data();
-    std::fill(lengths + rows.first, lengths + rows.last, 0);
-    bool in_order = true;
-    std::size_t next_place = 0;
-    std::size_t k = first;
-    replay([&](const local_edit<T>& e) {
-      const std::size_t place = std::size_t{e.row} << 32U | e.col;
-      in_order &= place >= next_place && e.kind != edit::erase;
-      next_place = place + 1;
-      ++lengths[e.row];
-      columns[k] = e.col;
-      values[k++] = e.value;
-    });
-    if (in_order) return count;
+  /// Triplet `k`, in its own indices.
+  [[nodiscard]] const triplet<Given>& at(std::size_t k) const { return entries_[k]; }
+  [[nodiscard]] edit kind(std::size_t k) const { return k < kinds_.size() ? kinds_[k] : edit::add; }
 
-    ends_.resize(rows.size());
-    std::exclusive_scan(lengths + rows.first, lengths + rows.last, ends_.begin(), local_index{0});
-    items_.resize(count);
-    replay([&](const local_edit<T>& e) { items_[ends_[e.row - rows.first]++] = {e.col, e.kind, e.value}; });
-    k = first;
-    for (std::size_t i = rows.first; i < rows.last; ++i) {
-      item* const last = items_.data() + ends_[i - rows.first];
-      lengths[i] = merge_row({last - lengths[i], last}, columns + k, values + k);
-      k += lengths[i];
-    }
-    return k - first;
+  [[gnu::always_inline]] local_edit<T> operator()(std::size_t k) const {
+    const triplet<Given>& t = entries_[k];
+    require_inside(t.row, t.col, rows_, cols_);
+    return {to_local(t.row), to_local(t.col), convert<T>(t.value), kind(k)};
+  }
+
+  /// `k` may lie past the end.
+  [[gnu::always_inline]] void prefetch(std::size_t k) const {
+    prefetch_ahead(entries_.data(), k * sizeof(triplet<Given>));
+    prefetch_ahead(entries_.data(), (k + 1) * sizeof(triplet<Given>) - 1);
   }
 
  private:
-  struct item {
-    local_index col;
-    edit kind;
-    T value;
-  };
-
-  static constexpr std::size_t short_row = 64;
-
-  // Ranks a short row by counting, which has no branch to mispredict. Both ways keep equal columns in order.
-  std::span<const item> sorted(std::span<item> row) {
-    if (row.size() > short_row) {
-      std::ranges::stable_sort(row, {}, &item::col);
-      return row;
-    }
-    constexpr std::size_t step = 8;
-    std::array<std::int32_t, short_row> keys;
-    const std::size_t padded = round_up(row.size(), step);
-    if (padded != 0)
-      std::fill_n(keys.data() + padded - step, step, static_cast<std::int32_t>(max_local_size));
-    for (std::size_t k = 0; k < row.size(); ++k) keys[k] = static_cast<std::int32_t>(row[k].col);
-    std::array<std::uint8_t, short_row> equals_before{};
-    for (const item& e : row) {
-      std::uint32_t rank = 0;
-      for (std::size_t k = 0; k < padded; k += step) {
-        for (std::size_t lane = 0; lane < step; ++lane)
-          rank += keys[k + lane] < static_cast<std::int32_t>(e.col) ? 1U : 0U;
-      }
-      ranked_[rank + equals_before[rank]++] = e;
-    }
-    return std::span(ranked_).first(row.size());
-  }
-
-  local_index merge_row(std::span<item> row, local_index* columns, T* values) {
-    local_index length = 0;
-    for (const item& e : sorted(row)) {
-      const bool present = length != 0 && columns[length - 1] == e.col;
-      if (present && e.kind == edit::add) {
-        values[length - 1] += e.value;
-        continue;
-      }
-      if (present) --length;
-      if (e.kind == edit::erase) continue;
-      columns[length] = e.col;
-      values[length++] = e.value;
-    }
-    return length;
-  }
-
-  compressed_rows<T>* out_;
-  buffer<local_index> ends_;
-  buffer<item> items_;
-  std::array<item, short_row> ranked_;
+  std::span<const triplet<Given>> entries_;
+  std::span<const edit> kinds_;
+  std::size_t rows_;
+  std::size_t cols_;
 };
 
-/// Assembles the `count` edits that `source(k)` gives as `local_edit<T>`.
+/// Assembles the `count` edits that `source(k)` gives as `local_edit<T>`, and `source.prefetch(k)` asks for.
 template <number T, class Source>
 class assembler {
  public:
   assembler(std::size_t rows, std::size_t cols, std::size_t count, const Source& source, std::size_t threads)
       : source_(source), count_(count), parts_(parts_for(count, threads)), slices_(parts_) {
     require_local_size(rows, cols);
-    constexpr std::size_t edits_per_bucket = 16'384;
+    require_local_entries(count);
+    constexpr std::size_t edits_per_bucket = 8192;
     const std::size_t wanted = std::clamp<std::size_t>(count / edits_per_bucket, parts_, 4096);
     shift_ = static_cast<unsigned>(std::bit_width(rows / wanted));
     buckets_ = (rows >> shift_) + 1;
@@ -145,7 +72,6 @@ class assembler {
     std::size_t total = 0;
     for (std::size_t b = 0; b < buckets_; ++b) {
       for (slice& s : slices_) total += std::exchange(s.counts[b], total);
-      require_local_entries(total);
       starts_[b + 1] = to_local(total);
     }
     out_.offsets.resize(out_.rows + 1);
@@ -156,7 +82,6 @@ class assembler {
     } else {
       deal_and_sort();
     }
-    close_gaps();
     return std::move(out_);
   }
 
@@ -172,25 +97,31 @@ class assembler {
     bool long_runs = true;
   };
 
-  [[nodiscard]] std::size_t bucket_of(local_index row) const {
-    return row == local_edit<T>::elsewhere ? buckets_ : std::size_t{row} >> shift_;
+  // For a pass through the edits in order.
+  static auto bucket_finder(Source source, unsigned shift, std::size_t none) {
+    return [=](std::size_t k) {
+      source.prefetch(k + 128);
+      const local_index row = source(k).row;
+      return row == local_edit<T>::elsewhere ? none : std::size_t{row} >> shift;
+    };
   }
 
   void survey(slice& s, index_range edits) const {
+    const auto bucket_at = bucket_finder(source_, shift_, buckets_);
     s.counts.assign(buckets_ + 1, 0);
     const std::size_t most_runs = edits.size() / 256 + 64;
     std::size_t k = edits.first;
     while (k < edits.last && s.runs.size() < most_runs) {
-      run_of_edits r{bucket_of(source_(k).row), {k, k}};
+      run_of_edits r{bucket_at(k), {k, k}};
       do {
         ++k;
-      } while (k < edits.last && bucket_of(source_(k).row) == r.bucket);
+      } while (k < edits.last && bucket_at(k) == r.bucket);
       r.edits.last = k;
       s.counts[r.bucket] += r.edits.size();
       s.runs.push_back(r);
     }
     s.long_runs = k == edits.last;
-    for (; k < edits.last; ++k) ++s.counts[bucket_of(source_(k).row)];
+    for (std::size_t* const counts = s.counts.data(); k < edits.last; ++k) ++counts[bucket_at(k)];
   }
 
   void sort_runs() {
@@ -199,65 +130,67 @@ class assembler {
       for (const run_of_edits& r : s.runs) runs[r.bucket].push_back(r.edits);
     }
     sort_buckets([&](std::size_t bucket, auto visit) {
+      const Source source = source_;
       for (const index_range edits : runs[bucket]) {
-        for (std::size_t k = edits.first; k < edits.last; ++k) visit(source_(k));
+        for (std::size_t k = edits.first; k < edits.last; ++k) {
+          source.prefetch(k + 128);
+          visit(source(k));
+        }
       }
     });
   }
 
-  // The dealt columns and values wait in the output arrays, which the sorter reads before it overwrites them.
   void deal_and_sort() {
-    buffer<local_index> rows(out_.columns.size());
-    buffer<edit> kinds(rows.size());
+    buffer<local_index> numbers(starts_.back());
     for_each_share(count_, parts_, [&](std::size_t part, index_range edits) {
+      const auto bucket_at = bucket_finder(source_, shift_, buckets_);
       std::size_t* const next = slices_[part].counts.data();
       for (std::size_t k = edits.first; k < edits.last; ++k) {
-        const local_edit<T> e = source_(k);
-        if (e.row == local_edit<T>::elsewhere) continue;
-        const std::size_t to = next[bucket_of(e.row)]++;
-        rows[to] = e.row;
-        out_.columns[to] = e.col;
-        out_.values[to] = e.value;
-        kinds[to] = e.kind;
+        const std::size_t bucket = bucket_at(k);
+        if (bucket == buckets_) continue;
+        prefetch_ahead(numbers.data() + next[bucket], cache_line);
+        numbers[next[bucket]++] = to_local(k);
       }
     });
     sort_buckets([&](std::size_t bucket, auto visit) {
-      for (std::size_t k = starts_[bucket]; k < starts_[bucket + 1]; ++k) {
-        visit(local_edit<T>{rows[k], out_.columns[k], out_.values[k], kinds[k]});
+      constexpr std::size_t ahead = 48;
+      const Source source = source_;
+      const std::span<const local_index> mine(numbers.data() + starts_[bucket],
+                                              numbers.data() + starts_[bucket + 1]);
+      for (std::size_t k = 0; k < mine.size(); ++k) {
+        if (k + ahead < mine.size()) source.prefetch(mine[k + ahead]);
+        visit(source(mine[k]));
       }
     });
   }
 
   template <class Replay>
   void sort_buckets(const Replay& replay) {
-    kept_.assign(buckets_ + 1, 0);
     const auto cuts = balanced_cuts(std::span<const local_index>(starts_), parts_, 1);
+    std::vector<index_range> written(parts_);
     for_each_part(parts_, [&](std::size_t part) {
-      bucket_sorter<T> sorter(out_);
+      bucket_sorter<T> sorter(out_, starts_[cuts[part]]);
       for (std::size_t b = cuts[part]; b < cuts[part + 1]; ++b) {
-        kept_[b + 1] =
-            to_local(sorter.run(piece(out_.rows, std::size_t{1} << shift_, b), starts_[b],
-                                starts_[b + 1] - starts_[b], [&](auto visit) { replay(b, visit); }));
+        sorter.append(piece(out_.rows, std::size_t{1} << shift_, b), starts_[b + 1] - starts_[b],
+                      [&](auto visit) { replay(b, visit); });
       }
+      written[part] = {starts_[cuts[part]], sorter.position()};
     });
+    counts_to_offsets(out_.offsets);
+    close_gaps(out_.columns, written);
+    close_gaps(out_.values, written);
   }
 
-  // Merged duplicates leave a gap at the end of their bucket.
-  void close_gaps() {
-    counts_to_offsets(out_.offsets);
-    counts_to_offsets(kept_);
-    if (out_.entries() == out_.columns.size()) return;
-    const auto closed = [&]<class Item>(const buffer<Item>& loose) {
-      buffer<Item> tight(out_.entries());
-      for_each_share(buckets_, parts_, [&](std::size_t, index_range buckets) {
-        for (std::size_t b = buckets.first; b < buckets.last; ++b) {
-          std::copy_n(loose.data() + starts_[b], kept_[b + 1] - kept_[b], tight.data() + kept_[b]);
-        }
-      });
-      return tight;
-    };
-    out_.columns = closed(out_.columns);
-    out_.values = closed(out_.values);
+  // Merged duplicates leave a gap after each thread's entries. What was never written takes no memory.
+  template <class Item>
+  static void close_gaps(buffer<Item>& items, const std::vector<index_range>& written) {
+    std::size_t end = 0;
+    for (const index_range some : written) {
+      if (some.first != end)
+        std::copy(items.data() + some.first, items.data() + some.last, items.data() + end);
+      end += some.size();
+    }
+    if (end != items.size()) truncate_and_release(items, end);
   }
 
   Source source_;
@@ -267,7 +200,6 @@ class assembler {
   std::size_t buckets_ = 0;
   std::vector<slice> slices_;
   std::vector<local_index> starts_;  // of each bucket's edits
-  std::vector<local_index> kept_;    // of each bucket's entries
   compressed_rows<T> out_;
 };
 
@@ -288,14 +220,8 @@ template <class Sum = void, number T>
 auto assemble(const triplets<T>& entries, std::size_t threads = 0) {
   using sum = std::conditional_t<std::is_void_v<Sum>, T, Sum>;
   entries.require_well_formed();
-  const auto source = [&entries](std::size_t k) {
-    const triplet<T>& t = entries[k];
-    detail::require_inside(t.row, t.col, entries.rows(), entries.cols());
-    return detail::local_edit<sum>{detail::to_local(t.row), detail::to_local(t.col),
-                                   detail::convert<sum>(t.value), entries.kind(k)};
-  };
-  return detail::assemble_edits<sum>(entries.rows(), entries.cols(), entries.size(), source,
-                                     thread_count(threads));
+  return detail::assemble_edits<sum>(entries.rows(), entries.cols(), entries.size(),
+                                     detail::triplet_source<sum, T>(entries), thread_count(threads));
 }
 
 }  // namespace lacuna::inline LACUNA_ABI

@@ -97,7 +97,16 @@ class basic_matrix {
   }
 
   /// A copy as plain compressed rows, of the whole or of a rectangle.
-  [[nodiscard]] compressed_rows<T> to_rows() const { return to_rows({0, rows()}, {0, cols()}); }
+  [[nodiscard]] compressed_rows<T> to_rows() const {
+    if constexpr (requires { storage().pattern(cols(), threads()); }) {
+      if (scale_ == 1) {
+        compressed_rows<T> out{storage().pattern(cols(), threads())};
+        detail::copy_into(out.values, storage().values(), threads());
+        return out;
+      }
+    }
+    return to_rows({0, rows()}, {0, cols()});
+  }
   [[nodiscard]] compressed_rows<T> to_rows(index_range some_rows, index_range some_cols) const {
     require_rectangle(some_rows, some_cols);
     return detail::extract_rows<T>(*this, some_rows, some_cols, shape_.parts());

@@ -39,13 +39,20 @@ class column_groups {
   /// The columns of `a`, in its own order.
   column_groups(const sparsity& a, std::size_t threads)
       : column_groups(a, threads, [&](std::size_t g) { return a.span_of(piece(a.rows, rows, g)).size(); }) {
-    for_each_row_share(a, threads, rows, [&](std::size_t, index_range share) {
-      for_each_piece(share, rows, [&](index_range group) {
-        const index_range entries = a.span_of(group);
-        with(group.first / rows, [&]<class Index>(std::size_t base, Index* to) {
-          std::transform(a.columns.data() + entries.first, a.columns.data() + entries.last, to,
-                         [base](local_index j) { return static_cast<Index>(j - base); });
-        });
+    for_each_group(a, threads, [&](std::size_t g, index_range entries) {
+      with(g, [&]<class Index>(std::size_t base, Index* to) {
+        transform_n(a.columns.data() + entries.first, entries.size(), to,
+                    [base](local_index j) { return static_cast<Index>(j - base); });
+      });
+    });
+  }
+
+  /// The inverse: writes the columns of `a`, which has its offsets.
+  void expand_into(sparsity& a, std::size_t threads) const {
+    for_each_group(a, threads, [&](std::size_t g, index_range entries) {
+      with(g, [&](std::size_t base, const auto* from) {
+        transform_n(from, entries.size(), a.columns.data() + entries.first,
+                    [base](local_index j) { return to_local(base) + j; });
       });
     });
   }
@@ -79,6 +86,13 @@ class column_groups {
 
     [[nodiscard]] bool is_narrow() const { return end - base <= 0x1'0000; }
   };
+
+  static void for_each_group(const sparsity& a, std::size_t threads,
+                             function_ref<void(std::size_t, index_range)> visit) {
+    for_each_row_share(a, threads, rows, [&](std::size_t, index_range share) {
+      for_each_piece(share, rows, [&](index_range group) { visit(group.first / rows, a.span_of(group)); });
+    });
+  }
 
   template <class Self, class Use>
   [[gnu::always_inline]] static void open(Self& self, std::size_t g, Use& use) {

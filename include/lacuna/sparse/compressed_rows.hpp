@@ -117,12 +117,24 @@ inline void for_each_row_share(const sparsity& a, std::size_t threads, std::size
   for_each_part(parts, [&](std::size_t part) { work(part, {cuts[part], cuts[part + 1]}); });
 }
 
-/// Copies `from` over `to` on threads.
-template <class Item>
-void copy_into(buffer<Item>& to, const buffer<Item>& from, std::size_t threads) {
+/// `to[k] = f(from[k])` for arrays that do not overlap, in SIMD even at -O2.
+template <class From, class To, class Function>
+void transform_n(const From* __restrict from, std::size_t count, To* __restrict to, Function f) {
+  constexpr std::size_t step = 16;
+  std::size_t k = 0;
+  for (; k + step <= count; k += step) {
+    for (std::size_t lane = 0; lane < step; ++lane) to[k + lane] = f(from[k + lane]);
+  }
+  for (; k < count; ++k) to[k] = f(from[k]);
+}
+
+/// Copies the array `from` over `to` on threads, converting each item.
+template <class Item, class From>
+void copy_into(buffer<Item>& to, const From& from, std::size_t threads) {
   to.resize(from.size());
   for_each_share(from.size(), parts_for(from.size(), threads), [&](std::size_t, index_range share) {
-    std::copy_n(from.data() + share.first, share.size(), to.data() + share.first);
+    transform_n(from.data() + share.first, share.size(), to.data() + share.first,
+                [](const auto& item) { return convert<Item>(item); });
   });
 }
 

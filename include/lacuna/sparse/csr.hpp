@@ -47,6 +47,14 @@ struct csr {
           });
     }
 
+    /// The pattern that it was built from, for `cols` columns. With `values()` it spares conversions a walk.
+    [[nodiscard]] sparsity pattern(std::size_t cols, std::size_t threads) const {
+      sparsity a{.rows = offsets_.size() - 1, .cols = cols, .columns = buffer<local_index>(values_.size())};
+      detail::copy_into(a.offsets, offsets_, threads);
+      columns_.expand_into(a, threads);
+      return a;
+    }
+
     [[nodiscard]] static std::size_t granule() { return groups::rows; }
     [[nodiscard]] std::size_t bytes() const { return detail::bytes_of(offsets_, values_) + columns_.bytes(); }
     [[nodiscard]] std::string describe() const { return "csr: " + columns_.describe(); }

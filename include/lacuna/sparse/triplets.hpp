@@ -113,6 +113,9 @@ class triplets {
 
   /// What triplet `k` does.
   [[nodiscard]] edit kind(std::size_t k) const { return k < edits_.size() ? edits_[k] : edit::add; }
+
+  /// The same, up to the last triplet that is not an addition.
+  [[nodiscard]] std::span<const edit> kinds() const { return edits_; }
   [[nodiscard]] bool only_adds() const { return edits_.empty(); }
 
   /// Throws for a negative size, or for a block whose values did not match its indices.
