@@ -36,7 +36,7 @@ struct job : request {
   auto on_each(const Make& make) const {
     std::optional<decltype(make())> made;
     world.agree([&] { made.emplace(make()); });
-    return std::move(*made);  // NOLINT(bugprone-unchecked-optional-access): agree has thrown if it is empty
+    return std::move(*made);
   }
 
   /// Runs a step on rank 0, while the others wait.

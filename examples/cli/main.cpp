@@ -1,5 +1,4 @@
 // The lacuna command: docs/command.md describes it.
-#include <array>
 #include <cstdlib>
 #include <iostream>
 
@@ -34,27 +33,26 @@ std::string restated(const lc::error& failure) {
 /// other. The first of them says so.
 bool has_wrong_launcher(const lc::mpi::communicator& world) {
   struct launcher {
-    const char* name;
-    const char* size;
-    const char* rank;
+    std::string_view name;
+    std::string_view size;
+    std::string_view rank;
   };
   const auto variable = [](const char* name) {
     const char* const value = std::getenv(name);
     return std::string_view(value == nullptr ? "" : value);
   };
-  if (world.size() != 1) return false;
-  for (const auto& [name, size, rank] :
-       {launcher{"MPICH", "PMI_SIZE", "PMI_RANK"},
-        launcher{"Open MPI", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK"}}) {
-    if (variable(size).empty() || variable(size) == "1") continue;
-    if (variable(rank).empty() || variable(rank) == "0") {
-      complain(text(name, "'s launcher started ", variable(size),
-                    " ranks, but this program was built with another MPI, so each would run alone; start it "
-                    "with " LACUNA_LAUNCHER));
-    }
-    return true;
+  const launcher found =
+      variable("OMPI_COMM_WORLD_SIZE").empty()
+          ? launcher{"MPICH", variable("PMI_SIZE"), variable("PMI_RANK")}
+          : launcher{"Open MPI", variable("OMPI_COMM_WORLD_SIZE"), variable("OMPI_COMM_WORLD_RANK")};
+  if (world.size() != 1 || found.size.empty() || found.size == "1") return false;
+  if (found.rank.empty() || found.rank == "0") {
+    complain(
+        text(found.name, "'s launcher started ", found.size,
+             " ranks, but this program was built with another MPI, so each would run alone; start it with ",
+             LACUNA_LAUNCHER));
   }
-  return false;
+  return true;
 }
 
 void print(const job& work, const std::string& words) {

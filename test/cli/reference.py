@@ -48,7 +48,8 @@ def text_of(a, layout):
 
 
 def dense(rows):
-    return Matrix(len(rows), len(rows[0]), {(i, j): v for i, row in enumerate(rows) for j, v in enumerate(row)})
+    entries = {(i, j): v for i, row in enumerate(rows) for j, v in enumerate(row)}
+    return Matrix(len(rows), len(rows[0]), entries)
 
 
 def column(values):
