@@ -6,12 +6,14 @@ serial_tests = {
     'core/vector_kernels_test.cpp',
   ),
   'dense': files(
+    'dense/dense_product_test.cpp',
     'dense/dense_view_test.cpp',
   ),
   'sparse': files(
     'sparse/analysis_test.cpp',
     'sparse/assembly_test.cpp',
     'sparse/formats_test.cpp',
+    'sparse/multiply_many_test.cpp',
     'sparse/operations_test.cpp',
     'sparse/precisions_test.cpp',
     'sparse/properties.cpp',
@@ -21,10 +23,14 @@ serial_tests = {
     'ordering/rcm_test.cpp',
   ),
   'triangular': files(
+    'triangular/triangular_test.cpp',
   ),
   'krylov': files(
+    'krylov/endings_test.cpp',
+    'krylov/methods_test.cpp',
   ),
   'precond': files(
+    'precond/preconditioners_test.cpp',
   ),
   'io': files(
     'io/files_test.cpp',
@@ -35,11 +41,18 @@ serial_tests = {
     'gallery/gallery_test.cpp',
   ),
   'automatic': files(
+    'automatic/solve_test.cpp',
   ),
 }
 
 # These become mpi_tests, which runs on 1 to 4 ranks.
 mpi_tests = files(
+  'mpi/assembly_test.cpp',
+  'mpi/guest_test.cpp',
+  'mpi/products_test.cpp',
+  'mpi/ring_multiply_test.cpp',
+  'mpi/solvers_test.cpp',
+  'mpi/vectors_test.cpp',
 )
 
 runner = static_library('runner', 'support/allocations.cpp', 'support/runner.cpp',
@@ -102,6 +115,13 @@ test('harness', find_program('support/harness_test.sh'),
   env: mpi_env,
   is_parallel: false,
   timeout: 60,
+)
+
+test('command', find_program('cli/command_test.py'),
+  args: [lacuna_command, mpiexec.full_path()],
+  env: mpi_env,
+  is_parallel: false,
+  timeout: 180,
 )
 
 test('consumer', find_program('consumer/run'),

@@ -145,3 +145,13 @@ TEST_CASE("assembly names a wrong index, block or size") {
   check_error([] { (void)lc::assemble(lc::triplets<double>(-1, 3)); }, {"negative"});
   check_error<lc::limit_error>([] { (void)lc::assemble(lc::triplets<double>(1L << 40, 3)); }, {"too large"});
 }
+
+TEST_CASE("a block takes braced lists of any integers") {
+  const int i = 2;
+  const std::size_t j = 0;
+  lc::triplets<double> entries(3, 3);
+  entries.add_block({i, j}, {i, j}, {1, 2, 3, 4});
+  const auto a = lc::assemble(entries);
+  CHECK(std::ranges::equal(a.columns, std::array{0U, 2U, 0U, 2U}));
+  CHECK(std::ranges::equal(a.values, std::array{4.0, 3.0, 2.0, 1.0}));
+}

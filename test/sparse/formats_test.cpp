@@ -290,3 +290,12 @@ TEST_CASE("format_sizes gives the bytes of real matrices, or the reason for a re
   CHECK(refused == "csc diag symmetric<csr> symmetric<diag> ");
   CHECK(support::allocated_bytes() - before < 10'000'000);
 }
+
+TEST_CASE("a matrix that was moved from has no rows, and refuses a product") {
+  lc::matrix<lc::csr> a(listed(2, 2, {{0, 0, 1}}));
+  const lc::matrix<lc::csr> b = std::move(a);
+  const std::vector<double> x(2);
+  std::vector<double> y(2);
+  CHECK(b.rows() == 2);
+  check_error([&] { lc::multiply(a, x, y); }, {"needs length 0"});  // NOLINT(bugprone-use-after-move)
+}

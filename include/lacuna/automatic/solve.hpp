@@ -38,6 +38,7 @@ class ladder {
       guess_.assign(operands.second.begin(), operands.second.end());
       best_x_.resize(guess_.size());
     });
+    require_same_everywhere(a.range_space(), options);
     if (options.method != "automatic") {
       methods_ = {options.method};
     } else {
@@ -72,7 +73,7 @@ class ladder {
     std::optional<decltype(make())> m;
     try {
       m.emplace(make());
-    } catch (const numeric_error&) {
+    } catch (const error&) {
       if (asked_for) throw;
       return;
     }
@@ -104,7 +105,9 @@ class ladder {
     iterations_ += outcome.iterations;
     solve_seconds_ += outcome.solve_seconds;
     const std::span<T> x = operands_.second;
-    if (!std::exchange(tried_, true) || outcome.residual < best_.residual) {
+    const bool better = outcome.converged() || outcome.residual < best_.residual ||
+                        (std::isnan(best_.residual) && !std::isnan(outcome.residual));
+    if (!std::exchange(tried_, true) || better) {
       best_ = std::move(outcome);
       best_.precond = precond;
       if (best_.converged()) return;

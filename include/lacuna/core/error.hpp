@@ -94,6 +94,24 @@ inline void require_inside(std::size_t row, std::size_t col, std::size_t rows, s
   }
 }
 
+/// For sizes that may have been negative before they became unsigned.
+inline void require_sizes(std::size_t rows, std::size_t cols) {
+  if (static_cast<std::ptrdiff_t>(rows | cols) < 0)
+    fail<argument_error>("a matrix cannot have the negative size ", position_text(rows, cols));
+}
+
+/// `purpose` starts the message.
+inline void require_square(std::size_t rows, std::size_t cols, std::string_view purpose) {
+  if (rows != cols) fail<argument_error>(purpose, " needs a square matrix, not ", shape_text(rows, cols));
+}
+
+inline void require_factors(std::size_t a_rows, std::size_t a_cols, std::size_t b_rows, std::size_t b_cols) {
+  if (a_cols != b_rows) {
+    fail<argument_error>("cannot multiply a ", shape_text(a_rows, a_cols), " matrix by a ",
+                         shape_text(b_rows, b_cols), " one");
+  }
+}
+
 /// A fault in one entry. It keeps the place apart, so that a rank can restate it in global indices.
 class entry_error : public numeric_error {
  public:

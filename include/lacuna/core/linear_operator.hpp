@@ -39,9 +39,7 @@ namespace detail {
 /// Throws unless an operator maps a space to itself. `purpose` starts the message.
 template <class A>
 void require_square(const A& a, std::string_view purpose) {
-  const std::size_t rows = a.range_space().global_size();
-  const std::size_t cols = a.domain_space().global_size();
-  if (rows != cols) fail<argument_error>(purpose, " needs a square matrix, not ", shape_text(rows, cols));
+  require_square(a.range_space().global_size(), a.domain_space().global_size(), purpose);
   a.range_space().require_same(a.domain_space(), "the matrix's domain", purpose);
 }
 
@@ -105,5 +103,9 @@ template <transposable_operator A>
 transposed_operator<A> adjoint(const A& a) {
   return {a, true};
 }
+
+/// They refer to the operator, so a temporary one would dangle.
+void transposed(const transposable_operator auto&& a) = delete;
+void adjoint(const transposable_operator auto&& a) = delete;
 
 }  // namespace lacuna::inline LACUNA_ABI

@@ -17,14 +17,27 @@ namespace detail {
 /// Throws, giving the shapes, unless C can hold A B.
 template <class A, class B, class C>
 void require_product_shapes(const A& a, const B& b, const C& c) {
-  if (a.cols() != b.rows()) {
-    fail<argument_error>("cannot multiply a ", shape_text(a.rows(), a.cols()), " matrix by a ",
-                         shape_text(b.rows(), b.cols()), " one");
-  }
+  require_factors(a.rows(), a.cols(), b.rows(), b.cols());
   if (c.rows() != a.rows() || c.cols() != b.cols()) {
     fail<argument_error>("the product is ", shape_text(a.rows(), b.cols()), ", but the matrix for it is ",
                          shape_text(c.rows(), c.cols()));
   }
+}
+
+/// Whether two views have an element in common. Blocks of one array may interleave and have none.
+template <class T>
+bool share_elements(dense_view<const T> a, dense_view<const T> b) {
+  if (!overlap<T>(a.footprint(), b.footprint())) return false;
+  if (a.layout() == order::row_major) a = a.transposed();
+  if (b.layout() == order::row_major) b = b.transposed();
+  if (b.data() < a.data()) std::swap(a, b);
+  for (std::size_t j = 0; j < b.cols(); ++j) {
+    const auto top = static_cast<std::size_t>(&b(0, j) - a.data());
+    const std::size_t k =
+        top < a.rows() ? 0 : (top - a.rows()) / a.stride() + 1;  // a's first to end past top
+    if (k < a.cols() && k * a.stride() < top + b.rows()) return true;
+  }
+  return false;
 }
 
 /// For a column-major C: each of its columns gathers multiples of A's.
@@ -106,8 +119,8 @@ void multiply(const std::type_identity_t<T>& alpha, std::type_identity_t<dense_v
               dense_view<T> c, std::size_t threads = 0) {
   detail::require_product_shapes(a, b, c);
   if (c.rows() == 0 || c.cols() == 0) return;
-  if (c.data() == a.data() || c.data() == b.data()) {
-    detail::fail<argument_error>("C is also a factor; the product needs memory of its own");
+  if (detail::share_elements<T>(c, a) || detail::share_elements<T>(c, b)) {
+    detail::fail<argument_error>("C overlaps a factor; the product needs memory of its own");
   }
   if (c.layout() == order::row_major)
     return multiply(alpha, b.transposed(), a.transposed(), beta, c.transposed(), threads);

@@ -82,12 +82,14 @@ class dense_view {
 
 /// `elements` as a matrix that is stored row after row.
 template <plain_vector V>
+  requires std::ranges::borrowed_range<V>
 auto row_major(V&& elements, std::size_t rows, std::size_t cols) {
   return dense_view(local_part(elements), rows, cols, order::row_major);
 }
 
 /// `elements` as a matrix that is stored column after column.
 template <plain_vector V>
+  requires std::ranges::borrowed_range<V>
 auto column_major(V&& elements, std::size_t rows, std::size_t cols) {
   return dense_view(local_part(elements), rows, cols, order::column_major);
 }

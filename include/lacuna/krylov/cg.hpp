@@ -1,6 +1,8 @@
 // Conjugate gradients (Hestenes and Stiefel, 1952).
 #pragma once
 
+#include <limits>
+
 #include <lacuna/krylov/iterate.hpp>
 
 namespace lacuna::inline LACUNA_ABI {
@@ -32,7 +34,11 @@ class cg_method {
 
       const T alpha = rho / curvature;
       const auto [rr] = s.update([=](auto i) { r[i] -= alpha * q[i]; }, inner{r, r});
-      if (const auto end = watch.step(s.norm(r, rr))) {
+      const Real residual = s.norm(r, rr);
+      // From about 1 it can grow only to the root of A's condition number, so past 1 / epsilon A is singular.
+      if (is_finite(residual) && Real(1) < residual * std::numeric_limits<Real>::epsilon())
+        return cycle_end::breakdown;
+      if (const auto end = watch.step(residual)) {
         s.update([=](auto i) { x[i] += alpha * p[i]; });
         return *end;
       }

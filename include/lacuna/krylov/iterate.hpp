@@ -39,12 +39,22 @@ class approximated {
     domain_space().require_same(approximate.domain_space(), "the approximation's domain", "the exact matrix");
     range_space().require_same(approximate.range_space(), "the approximation's range", "the exact matrix");
   }
+  approximated(const Exact&&, const Approximate&) = delete;
+  approximated(const Exact&, const Approximate&&) = delete;
 
   [[nodiscard]] decltype(auto) domain_space() const { return exact_->domain_space(); }
-  [[nodiscard]] decltype(auto) range_space() const { return exact_->range_space(); }
+  /// That of the one with more threads, as a solver keeps a partial sum for each.
+  [[nodiscard]] decltype(auto) range_space() const {
+    const bool wider = approximate_->range_space().threads() > exact_->range_space().threads();
+    return wider ? approximate_->range_space() : exact_->range_space();
+  }
   void apply(const product<value_type>& p, chunk_hook done = {}) const { exact_->apply(p, done); }
   [[nodiscard]] const Approximate& approximation() const { return *approximate_; }
-  [[nodiscard]] decltype(auto) local() const { return exact_->local(); }
+  [[nodiscard]] decltype(auto) local() const
+    requires requires(const Exact& exact) { exact.local(); }
+  {
+    return exact_->local();
+  }
 
  private:
   const Exact* exact_;
@@ -94,9 +104,10 @@ class cycles {
         x[i] = pack<T, N>{};
         r[i] = b[i];
       });
-    Real residual = from_zero ? b_norm : true_residual();
     monitor<Real> watch(options, b_norm);
-    std::optional<status> end = watch.judge(residual, std::nullopt);
+    // A 0 is 0 only if A is finite, so even x = 0 is not accepted without a product.
+    Real residual = from_zero && !watch.is_reached(b_norm) ? b_norm : true_residual();
+    std::optional<status> end = is_finite(b_norm) ? watch.judge(residual, std::nullopt) : status::non_finite;
     while (!end) {
       std::optional<cycle_end> last = correct(cycle, residual, watch);
       residual = true_residual();
@@ -106,7 +117,7 @@ class cycles {
     return {.status = *end,
             .iterations = watch.iterations(),
             .residual = convert<double>(residual),
-            .relative_residual = b_norm == Real(0) ? 0 : convert<double>(residual / b_norm)};
+            .relative_residual = residual == Real(0) ? 0 : convert<double>(residual / b_norm)};
   }
 
  private:
@@ -179,23 +190,28 @@ result run_method(System system, typename System::operator_ref exact, const T* b
     loop.emplace(system, exact, b, x);
     method.emplace(system, options);
   });
-  // NOLINTBEGIN(bugprone-unchecked-optional-access): agree has thrown if they are empty
+  require_same_everywhere(system.home(), options);
   result outcome =
       loop->run([&](auto r, auto d, auto& watch) { return method->cycle(system, r, d, watch); }, options);
-  // NOLINTEND(bugprone-unchecked-optional-access)
   outcome.method = Method<System>::name;
   outcome.solve_seconds = clock.seconds();
   return outcome;
 }
 
-/// The local elements of b and x, once they are known to suit A.
-template <linear_operator A, class B, class X>
-auto checked_operands(const A& a, const B& b, X& x, std::string_view solver) {
-  require_square(a, solver);
-  const std::span<const value_t<A>> rhs = checked_part(a.range_space(), b, "b", "the matrix");
-  const std::span<value_t<A>> solution = checked_part(a.domain_space(), x, "x", "the matrix");
-  require_apart(b, x, "b and x");
-  return std::pair(rhs, solution);
+/// Collective: the local elements of b and x, once they and the preconditioner are known to suit A.
+template <linear_operator A, class B, class X, class M = identity>
+auto checked_operands(const A& a, const B& b, X& x, std::string_view solver, const M& m = {}) {
+  const auto& home = a.range_space();
+  std::pair<std::span<const value_t<A>>, std::span<value_t<A>>> operands;
+  home.agree([&] {
+    require_square(a, solver);
+    operands = {checked_part(home, b, "b", "the matrix"), checked_part(home, x, "x", "the matrix")};
+    require_apart(b, x, "b and x");
+    if constexpr (requires { home.require_same(m.space(), "", ""); }) {
+      home.require_same(m.space(), "the preconditioner", "the matrix");
+    }
+  });
+  return operands;
 }
 
 /// Runs `Method` on checked operands.
@@ -205,9 +221,6 @@ result iterate(const A& a, std::pair<std::span<const value_t<A>>, std::span<valu
   using T = value_t<A>;
   using system = krylov_system<T, space_t<A>>;
   const auto& home = a.range_space();
-  if constexpr (requires { home.require_same(m.space(), "", ""); }) {
-    home.require_same(m.space(), "the preconditioner", "the matrix");
-  }
   const auto exact = [&](const product<T>& p, chunk_hook done) { a.apply(p, done); };
   const auto working = [&](const product<T>& p, chunk_hook done) {
     if constexpr (requires { a.approximation(); }) {
@@ -230,7 +243,7 @@ struct solver {
             preconditioner<value_t<A>> M>
   result operator()(const A& a, const B& b, X&& x, const M& m, const solve_options& options = {}) const {
     const auto name = Method<krylov_system<value_t<A>, space_t<A>>>::name;
-    return iterate<Method>(a, checked_operands(a, b, x, name), m, options);
+    return iterate<Method>(a, checked_operands(a, b, x, name, m), m, options);
   }
 
   template <linear_operator A, vector_of<value_t<A>> B, output_vector_of<value_t<A>> X>

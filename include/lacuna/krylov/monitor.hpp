@@ -2,9 +2,11 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <optional>
 
-#include <lacuna/core/number.hpp>
+#include <lacuna/core/space.hpp>
 #include <lacuna/krylov/result.hpp>
 
 namespace lacuna::inline LACUNA_ABI::detail {
@@ -25,6 +27,23 @@ inline void require_valid(const solve_options& options) {
                          options.atol);
   }
   if (options.restart == 0) fail<argument_error>("restart must be at least 1");
+}
+
+/// Collective. Ranks whose options differed would stop at different times, and wait for each other for ever.
+template <space Space>
+void require_same_everywhere(const Space& home, const solve_options& options) {
+  std::size_t mark = 0;
+  const std::hash<std::string> hash;
+  for (const std::size_t part :
+       {std::bit_cast<std::size_t>(options.rtol), std::bit_cast<std::size_t>(options.atol),
+        options.max_iterations, options.restart, options.patience, hash(options.method),
+        hash(options.precond)}) {
+    mark = (std::rotl(mark, 29) ^ part) * 0x9e37'79b9'7f4a'7c15;
+  }
+  std::array most_and_least{static_cast<double>(mark), -static_cast<double>(mark)};
+  home.max(std::span<double>(most_and_least));
+  if (most_and_least[0] != -most_and_least[1])
+    fail<argument_error>("the ranks disagree on the solver's options");
 }
 
 /// Follows two residuals. A method's own, which may drift, only ends a cycle. The true one, computed

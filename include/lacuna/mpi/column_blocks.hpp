@@ -24,6 +24,8 @@ class column_blocks {
   /// Collective.
   column_blocks(std::size_t rows, partition columns) : rows_(rows), columns_(std::move(columns)) {
     columns_.group().require_same_everywhere(rows, "the number of rows");
+    if (static_cast<std::ptrdiff_t>(rows) < 0)
+      detail::fail<argument_error>("a matrix cannot have ", static_cast<std::ptrdiff_t>(rows), " rows");
     columns_.agree([&] {
       detail::require_memory(static_cast<double>(rows) * static_cast<double>(columns_.size()) * sizeof(T),
                              "a rank's part of a " + detail::shape_text(rows, cols()) + " matrix");
@@ -43,7 +45,7 @@ class column_blocks {
 
   /// Sets each of this rank's entries to `value_at(row, global column)`.
   template <std::invocable<std::size_t, std::size_t> ValueAt>
-  void generate(const ValueAt& value_at) {
+  void generate(ValueAt value_at) {
     const dense_view<T> mine = local();
     for (std::size_t j = 0, start = first(); j < mine.cols(); ++j) {
       for (std::size_t i = 0; i < rows_; ++i) mine(i, j) = value_at(i, start + j);

@@ -51,7 +51,7 @@ struct exchange_pattern {
 
 /// A way to move ghosts. Its `exchange` is made once from a pattern, without communicating. For each
 /// product, `start(slice)` gets this rank's elements, which stay unchanged until `finish()` returns the
-/// ghosts: each source's items, in the pattern's order.
+/// ghosts: each source's items, in the pattern's order, in memory that is aligned for them.
 template <class P>
 concept comm_policy = std::constructible_from<typename P::exchange, exchange_pattern> &&
                       requires(typename P::exchange& plan, std::span<const std::byte> slice) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstring>
 #include <exception>
 #include <limits>
 #include <memory>
@@ -9,6 +10,7 @@
 #include <span>
 #include <string>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include <lacuna/core/vector_kernels.hpp>
@@ -134,11 +136,18 @@ class communicator {
       all_reduce(values, MPI_MAX);
     } else if constexpr (std::floating_point<T>) {
       // MPI does not say what MPI_MAX makes of a NaN.
-      for (T& value : values) {
-        std::array<T, 2> size_and_nan{std::isnan(value) ? T(0) : value, std::isnan(value) ? T(1) : T(0)};
-        all_reduce(std::span<T>(size_and_nan), MPI_MAX);
-        value = size_and_nan[1] == 0 ? size_and_nan[0] : std::numeric_limits<T>::quiet_NaN();
-      }
+      detail::for_each_piece({0, values.size()}, batch, [&](index_range some) {
+        std::array<T, 2 * batch> sizes_and_nans{};
+        for (std::size_t k = 0; k < some.size(); ++k) {
+          const T value = values[some.first + k];
+          sizes_and_nans[std::isnan(value) ? 2 * k + 1 : 2 * k] = std::isnan(value) ? T(1) : value;
+        }
+        all_reduce(std::span<T>(sizes_and_nans).first(2 * some.size()), MPI_MAX);
+        for (std::size_t k = 0; k < some.size(); ++k) {
+          values[some.first + k] =
+              sizes_and_nans[2 * k + 1] == 0 ? sizes_and_nans[2 * k] : std::numeric_limits<T>::quiet_NaN();
+        }
+      });
     } else {
       fold<T>(values, detail::larger<T>);
     }
@@ -163,19 +172,31 @@ class communicator {
 
   /// Throws on every rank unless all pass the same `value`. `what` names it.
   void require_same_everywhere(std::size_t value, std::string_view what) const {
-    constexpr std::size_t top = std::numeric_limits<std::size_t>::max();
-    std::array<std::size_t, 2> most_and_least{value, top - value};
-    max(std::span<std::size_t>(most_and_least));
-    if (most_and_least[0] != top - most_and_least[1]) {
-      detail::fail<argument_error>("the ranks disagree on ", what, ": some have ", top - most_and_least[1],
-                                   " and some ", most_and_least[0]);
+    const auto [least, most] = extremes(value);
+    if (least != most) {
+      detail::fail<argument_error>("the ranks disagree on ", what, ": some have ",
+                                   static_cast<std::ptrdiff_t>(least), " and some ",
+                                   static_cast<std::ptrdiff_t>(most));
     }
+  }
+  void require_same_everywhere(std::string_view value, std::string_view what) const {
+    const auto [least, most] = extremes(std::hash<std::string_view>{}(value));
+    if (least != most) detail::fail<argument_error>("the ranks disagree on ", what);
   }
 
   /// Longer transfers are cut into messages of this many bytes, as MPI counts in `int`.
   static constexpr std::size_t longest_message = std::size_t{1} << 30U;
 
  private:
+  // The values that go into one reduction which needs room beside them.
+  static constexpr std::size_t batch = 8;
+
+  [[nodiscard]] std::pair<std::size_t, std::size_t> extremes(std::size_t value) const {
+    std::array flipped_and_plain{~value, value};
+    max(std::span<std::size_t>(flipped_and_plain));
+    return {~flipped_and_plain[0], flipped_and_plain[1]};
+  }
+
   template <class Start, class... Arguments>
   void complete(Start start, Arguments... arguments) const {
     MPI_Request request = MPI_REQUEST_NULL;
@@ -197,10 +218,18 @@ class communicator {
   // For a user's own number type.
   template <class T>
   void fold(std::span<T> values, T (*join)(const T&, const T&)) const {
-    const std::vector<T> all = all_gather<T>(values);
-    for (std::size_t k = 0; k < all.size(); ++k) {
-      values[k % values.size()] = k < values.size() ? all[k] : join(values[k % values.size()], all[k]);
-    }
+    std::vector<std::byte>& all = context_->gathered;
+    all.resize(size() * batch * sizeof(T));
+    detail::for_each_piece({0, values.size()}, batch, [&](index_range some) {
+      const int bytes = detail::mpi_int(some.size() * sizeof(T));
+      complete(MPI_Iallgather, &values[some.first], bytes, MPI_BYTE, all.data(), bytes, MPI_BYTE);
+      for (std::size_t k = 0; k < size() * some.size(); ++k) {
+        T next = values[0];
+        std::memcpy(static_cast<void*>(&next), &all[k * sizeof(T)], sizeof(T));
+        T& value = values[some.first + k % some.size()];
+        value = k < some.size() ? next : join(value, next);
+      }
+    });
   }
 
   std::shared_ptr<detail::context> context_;

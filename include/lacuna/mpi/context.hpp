@@ -9,6 +9,7 @@
 #include <bit>
 #include <memory>
 #include <thread>
+#include <vector>
 
 #include <lacuna/core/threads.hpp>
 #include <lacuna/mpi/api.hpp>
@@ -48,6 +49,7 @@ class context {
   std::size_t size = 1;
   bool crowded = false;  // the same on all ranks, as blocking and non-blocking collectives do not match
   std::atomic<unsigned> tags{0};
+  std::vector<std::byte> gathered;  // for reductions of a type that MPI does not know
 
   /// Collective the first time for each communicator.
   static std::shared_ptr<context> of(MPI_Comm users) {

@@ -15,6 +15,7 @@ namespace lacuna::inline LACUNA_ABI::detail {
 template <precision Precision>
 class coupling {
   using T = compute_t<Precision>;
+  using indices = std::vector<std::size_t>;  // global, ascending
 
  public:
   coupling() = default;
@@ -25,12 +26,16 @@ class coupling {
         rows_(distinct(edits, &global_edit<U>::row)),
         ghosts_(distinct(edits, &global_edit<U>::col)),
         sums_(rows_.size()) {
-    with_global_errors([&] { block_ = matrix<csr, Precision>(compacted(edits, options.threads), options); });
+    with_global_errors(
+        [&] { block_ = matrix<csr, Precision>(compacted(edits, rows_, ghosts_, options.threads), options); });
   }
 
   template <number U>
   void update(std::span<const global_edit<U>> edits) {
-    auto fresh = compacted(edits, block_.threads());
+    const auto rows = distinct(edits, &global_edit<U>::row);
+    const auto cols = distinct(edits, &global_edit<U>::col);
+    auto fresh = compacted(edits, rows, cols, block_.threads());
+    if (rows != rows_ || cols != ghosts_) fresh = renumbered(fresh, rows, cols);
     with_global_errors([&] { block_.update(std::move(fresh)); });
   }
 
@@ -54,8 +59,8 @@ class coupling {
 
  private:
   template <class Edit>
-  static std::vector<std::size_t> distinct(std::span<const Edit> edits, std::size_t Edit::*index) {
-    std::vector<std::size_t> all;
+  static indices distinct(std::span<const Edit> edits, std::size_t Edit::*index) {
+    indices all;
     for (const Edit& e : edits) {
       if (all.empty() || all.back() != e.*index) all.push_back(e.*index);
     }
@@ -63,23 +68,36 @@ class coupling {
     return {all.begin(), std::unique(all.begin(), all.end())};
   }
 
-  static std::size_t place_in(const std::vector<std::size_t>& sorted, std::size_t index) {
+  static std::size_t place_in(const indices& sorted, std::size_t index) {
     return static_cast<std::size_t>(std::ranges::lower_bound(sorted, index) - sorted.begin());
   }
 
   template <number U>
-  [[nodiscard]] compressed_rows<U> compacted(std::span<const global_edit<U>> edits,
-                                             std::size_t threads) const {
-    triplets<U> compact(rows_.size(), ghosts_.size());
+  static compressed_rows<U> compacted(std::span<const global_edit<U>> edits, const indices& rows,
+                                      const indices& cols, std::size_t threads) {
+    triplets<U> compact(rows.size(), cols.size());
     compact.reserve(edits.size());
-    for (const global_edit<U>& e : edits) {
-      const std::size_t i = place_in(rows_, e.row);
-      const std::size_t j = place_in(ghosts_, e.col);
-      if (i == rows_.size() || rows_[i] != e.row || j == ghosts_.size() || ghosts_[j] != e.col)
-        throw outside_pattern(e.row, e.col);
-      compact.apply(e.kind, i, j, e.value);
-    }
+    for (const global_edit<U>& e : edits)
+      compact.apply(e.kind, place_in(rows, e.row), place_in(cols, e.col), e.value);
     return assemble(compact, threads);
+  }
+
+  // From the global `rows` and `cols` that an update happens to name, to those of the pattern.
+  template <number U>
+  [[nodiscard]] compressed_rows<U> renumbered(const compressed_rows<U>& a, const indices& rows,
+                                              const indices& cols) const {
+    buffer<global_edit<U>> kept;
+    for (std::size_t i = 0; i < a.rows; ++i) {
+      for (std::size_t k = a.offsets[i]; k < a.offsets[i + 1]; ++k) {
+        const global_edit<U> e{rows[i], cols[a.columns[k]], a.values[k], edit::add};
+        if (std::ranges::binary_search(rows_, e.row) && std::ranges::binary_search(ghosts_, e.col)) {
+          kept.push_back(e);
+        } else if (!is_dropped(e.value, block_.options())) {
+          throw outside_pattern(e.row, e.col);
+        }
+      }
+    }
+    return compacted<U>(kept, rows_, ghosts_, block_.threads());
   }
 
   void with_global_errors(function_ref<void()> step) const {
@@ -91,8 +109,8 @@ class coupling {
   }
 
   std::size_t first_row_ = 0;
-  std::vector<std::size_t> rows_;  // global, ascending
-  std::vector<std::size_t> ghosts_;
+  indices rows_;
+  indices ghosts_;
   buffer<T> sums_;
   matrix<csr, Precision> block_;
 };

@@ -41,12 +41,14 @@ class distributed_matrix {
   template <number Given>
   distributed_matrix(const partition& rows, const partition& cols, const triplets<Given>& mine,
                      const matrix_options& options = {})
-      : rows_(rows.with_threads(options.threads)), cols_(cols.with_threads(options.threads)) {
+      : rows_(rows.with_threads(options.threads == 0 ? rows.threads() : options.threads)),
+        cols_(cols.with_threads(rows_.threads())) {
     if (rows.group() != cols.group())
       detail::fail<argument_error>("rows and columns are split over different communicators");
     auto own = collect(mine);
     rows_.agree([&] {
-      const matrix_options settled = detail::resolved(options);
+      matrix_options settled = options;
+      settled.threads = rows_.threads();
       detail::within_block(rows_.first(), cols_.first(),
                            [&] { local_ = matrix<Format, Precision>(std::move(own.local), settled); });
       coupling_ = {std::span(std::as_const(own.coupled)), rows_.first(), settled};
@@ -54,6 +56,7 @@ class distributed_matrix {
     exchange_pattern pattern = detail::plan_exchange(cols_, coupling_.ghosts(), sizeof(T));
     pattern.policy_name = options.comm;
     rows_.agree([&] { exchange_ = std::make_unique<typename Comm::exchange>(std::move(pattern)); });
+    rows_.group().require_same_everywhere(options.comm, "the communication policy");
     entries_ = local_.entries() + coupling_.block().entries();
     rows_.sum(std::span(&entries_, 1));
   }

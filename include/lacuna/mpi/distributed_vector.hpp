@@ -31,7 +31,7 @@ class distributed_vector {
 
   /// Sets each of this rank's elements to `value_at(global index)`.
   template <std::invocable<std::size_t> ValueAt>
-  void generate(const ValueAt& value_at) {
+  void generate(ValueAt value_at) {
     for (std::size_t i = 0, start = first(); i < values_.size(); ++i) values_[i] = value_at(start + i);
   }
 

@@ -15,7 +15,9 @@ namespace mpi {
 /// stay where it is. A transfer of no bytes sends nothing.
 class messages {
  public:
-  messages(communicator group, int tag) : group_(std::move(group)), tag_(tag) {}
+  messages(communicator group, int tag) : group_(std::move(group)), tag_(tag) {
+    requests_.reserve(2);  // so that a ring, which describes each step anew, allocates nothing
+  }
   messages(messages&&) = default;
   messages& operator=(messages&& other) noexcept {
     std::swap(group_, other.group_);

@@ -20,7 +20,7 @@ class partition {
   /// the last rank takes what is left over from whole blocks.
   static partition even(const mpi::communicator& group, std::size_t size, std::size_t block = 1) {
     group.require_same_everywhere(size, "the global size");
-    if (block != 1) group.require_same_everywhere(block, "the block size");
+    group.require_same_everywhere(block, "the block size");
     if (block == 0) detail::fail<argument_error>("a block needs at least one index");
     if (static_cast<std::ptrdiff_t>(size) < 0) {
       detail::fail<argument_error>("cannot split the negative size ", static_cast<std::ptrdiff_t>(size));

@@ -16,17 +16,18 @@ template <rotation_policy Comm = comm::overlap, number T>
 void ring_multiply(const column_blocks<T>& a, const column_blocks<T>& b, column_blocks<T>& c) {
   const partition& owners = a.columns();
   const mpi::communicator& group = owners.group();
-  detail::require_product_shapes(a, b, c);
-  c.columns().require_same(b.columns(), "B", "C");
-  if (group != c.columns().group())
-    detail::fail<argument_error>("A lives on another communicator than B and C");
-  if (&c == &a || &c == &b)
-    detail::fail<argument_error>("C is also a factor; the product needs memory of its own");
-
   const std::size_t column_bytes = a.rows() * sizeof(T);
   const rotation_pattern pattern{group, owners.largest_size() * column_bytes, group.next_tag()};
   std::unique_ptr<typename Comm::rotation> ring;
-  group.agree([&] { ring = std::make_unique<typename Comm::rotation>(pattern); });
+  group.agree([&] {
+    detail::require_product_shapes(a, b, c);
+    c.columns().require_same(b.columns(), "B", "C");
+    if (group != c.columns().group())
+      detail::fail<argument_error>("A lives on another communicator than B and C");
+    if (&c == &a || &c == &b)
+      detail::fail<argument_error>("C is also a factor; the product needs memory of its own");
+    ring = std::make_unique<typename Comm::rotation>(pattern);
+  });
 
   const auto add_product = [&](std::size_t owner, std::span<const std::byte> bytes) {
     const index_range inner = owners.owned_by(owner);

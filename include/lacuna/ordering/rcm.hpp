@@ -103,10 +103,7 @@ inline std::vector<local_index> order_graph_by_rcm(const sparsity& graph) {
 /// The reverse Cuthill-McKee ordering of a square pattern: row and column `order[k]` become number `k`.
 /// An unsymmetric pattern is ordered as A + A^T, and each connected component stays together.
 inline std::vector<local_index> reverse_cuthill_mckee(const sparsity& a) {
-  if (a.rows != a.cols) {
-    detail::fail<argument_error>("reverse Cuthill-McKee needs a square matrix, not ",
-                                 detail::shape_text(a.rows, a.cols));
-  }
+  detail::require_square(a.rows, a.cols, "reverse Cuthill-McKee");
   return detail::order_graph_by_rcm(detail::undirected_graph(a));
 }
 

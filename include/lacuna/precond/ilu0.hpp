@@ -25,12 +25,14 @@ class ilu0_preconditioner {
     update(a);
   }
 
-  /// Factors new values on the same pattern, and keeps the schedules.
+  /// Factors new values on the same pattern, and keeps the schedules. An error leaves all as it was.
   template <assembled_operator A>
   void update(const A& a) {
     detail::require_square(a, "ilu0");
     home_.require_same(a.range_space(), "the matrix's diagonal", "the preconditioner");
-    home_.agree([&] { take(a.local().to_rows()); });
+    std::optional<factors> fresh;
+    home_.agree([&] { fresh = factored(a.local().to_rows()); });
+    factors_ = std::move(fresh);
   }
 
   /// r and z may be the same vector.
@@ -42,11 +44,9 @@ class ilu0_preconditioner {
     upper_factor().solve(out, out);
   }
 
-  // NOLINTBEGIN(bugprone-unchecked-optional-access): the constructor sets them or throws
   /// L, with its unit diagonal, and U, of this process's block.
   [[nodiscard]] const factor& lower_factor() const { return factors_->lower; }
   [[nodiscard]] const factor& upper_factor() const { return factors_->upper; }
-  // NOLINTEND(bugprone-unchecked-optional-access)
 
   [[nodiscard]] const Space& space() const { return home_; }
 
@@ -57,18 +57,19 @@ class ilu0_preconditioner {
   };
 
   template <number U>
-  void take(compressed_rows<U> block) {
+  [[nodiscard]] factors factored(compressed_rows<U> block) const {
     const std::size_t first = home_.first();
     const compressed_rows<U> lu = detail::factor_ilu0(std::move(block), first);
-    detail::within_block(first, first, [&] {
-      if (factors_) {
-        factors_->lower.update(lu);
-        factors_->upper.update(lu);
-      } else {
+    return detail::within_block(first, first, [&] {
+      if (!factors_) {
         const matrix_options options{.threads = home_.threads()};
-        factors_ =
-            factors{{lu, lower, unit_diagonal, options, first}, {lu, upper, stored_diagonal, options, first}};
+        return factors{{lu, lower, unit_diagonal, options, first},
+                       {lu, upper, stored_diagonal, options, first}};
       }
+      factors fresh = *factors_;
+      fresh.lower.update(lu);
+      fresh.upper.update(lu);
+      return fresh;
     });
   }
 

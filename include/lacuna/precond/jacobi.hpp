@@ -2,7 +2,7 @@
 #pragma once
 
 #include <lacuna/precond/precision_for.hpp>
-#include <lacuna/sparse/basic_matrix.hpp>
+#include <lacuna/sparse/diagonal.hpp>
 #include <lacuna/triangular/band.hpp>
 
 namespace lacuna::inline LACUNA_ABI {
@@ -26,16 +26,10 @@ class jacobi_preconditioner {
     home_.require_same(a.range_space(), "the matrix's diagonal", "the preconditioner");
     buffer<stored> inverse;
     home_.agree([&] {
-      buffer<value_t<A>> diagonal(home_.size(), value_t<A>(0));
-      inverse.resize(home_.size());
-      a.local().for_each_row_part([&](std::size_t, index_range rows) {
-        a.local().for_each_entry(rows, rows,
-                                 [at = diagonal.data()](std::size_t i, std::size_t j, const auto& value) {
-                                   if (i == j) at[i] += value;
-                                 });
-        for (std::size_t i = rows.first; i < rows.last; ++i)
-          inverse[i] = detail::invert_diagonal<stored>(diagonal[i], home_.first() + i);
-      });
+      const auto entries = diagonal(a.local());
+      inverse.resize(entries.size());
+      for (std::size_t i = 0; i < entries.size(); ++i)
+        inverse[i] = detail::invert_diagonal<stored>(entries[i], home_.first() + i);
     });
     inverse_ = std::move(inverse);
   }

@@ -28,7 +28,7 @@ class triplet_source {
 
   /// Triplet `k`, in its own indices.
   [[nodiscard]] const triplet<Given>& at(std::size_t k) const { return entries_[k]; }
-  [[nodiscard]] edit kind(std::size_t k) const { return k < kinds_.size() ? kinds_[k] : edit::add; }
+  [[nodiscard]] edit kind(std::size_t k) const { return kind_at(kinds_, k); }
 
   [[gnu::always_inline]] local_edit<T> operator()(std::size_t k) const {
     const triplet<Given>& t = entries_[k];
@@ -57,9 +57,12 @@ class assembler {
       : source_(source), count_(count), parts_(parts_for(count, threads)), slices_(parts_) {
     require_local_size(rows, cols);
     require_local_entries(count);
+    // The rows, the offsets of a format made from them, and the result of a product.
+    require_memory(static_cast<double>(rows) * (8 + sizeof(T)) + static_cast<double>(count) * (4 + sizeof(T)),
+                   "a " + shape_text(rows, cols) + " matrix");
     constexpr std::size_t edits_per_bucket = 8192;
     const std::size_t wanted = std::clamp<std::size_t>(count / edits_per_bucket, parts_, 4096);
-    shift_ = static_cast<unsigned>(std::bit_width(rows / wanted));
+    shift_ = static_cast<unsigned>(std::bit_width(std::min<std::size_t>(rows / wanted, 0xf'ffff)));
     buckets_ = (rows >> shift_) + 1;
     out_.rows = rows;
     out_.cols = cols;

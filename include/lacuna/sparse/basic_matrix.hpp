@@ -16,20 +16,22 @@ namespace detail {
 
 /// A matrix's sizes, and its rows cut into a range of equal work for each thread that is worth waking.
 struct outline {
-  std::size_t rows = 0;
+  static constexpr std::size_t cost_of_an_entry = 4;  // in elements of vector work
+
   std::size_t cols = 0;
   std::size_t entries = 0;
   std::size_t threads = 1;
   std::vector<std::size_t> cuts;
 
   outline(std::span<const local_index> offsets, std::size_t columns, std::size_t thread_limit)
-      : rows(offsets.size() - 1),
-        cols(columns),
+      : cols(columns),
         entries(offsets.back()),
         threads(thread_limit),
-        cuts(balanced_cuts(offsets, parts_for(entries + rows, threads), 1)) {}
+        cuts(balanced_cuts(offsets, parts_for(cost_of_an_entry * (entries + offsets.size()), threads), 1)) {}
 
-  [[nodiscard]] std::size_t parts() const { return cuts.size() - 1; }
+  /// A matrix that was moved from has no cuts, and so no rows.
+  [[nodiscard]] std::size_t rows() const { return cuts.empty() ? 0 : cuts.back(); }
+  [[nodiscard]] std::size_t parts() const { return cuts.empty() ? 0 : cuts.size() - 1; }
 };
 
 /// Moves each inner cut to the nearest multiple of `granule`.
@@ -53,7 +55,7 @@ class basic_matrix {
     detail::align_cuts(shape_.cuts, stored_.granule());
   }
 
-  [[nodiscard]] std::size_t rows() const { return shape_.rows; }
+  [[nodiscard]] std::size_t rows() const { return shape_.rows(); }
   [[nodiscard]] std::size_t cols() const { return shape_.cols; }
 
   /// The entries in the pattern: stored zeros count, and a format's padding does not.
@@ -78,11 +80,13 @@ class basic_matrix {
   }
 
   /// Calls `visit(row, column, value)` on each entry, or on each in a rectangle, in the format's own order.
-  template <std::invocable<std::size_t, std::size_t, T> Visit>
+  template <class Visit>
+    requires std::invocable<const Visit&, std::size_t, std::size_t, T>
   void for_each_entry(const Visit& visit) const {
     for_each_entry({0, rows()}, {0, cols()}, visit);
   }
-  template <std::invocable<std::size_t, std::size_t, T> Visit>
+  template <class Visit>
+    requires std::invocable<const Visit&, std::size_t, std::size_t, T>
   void for_each_entry(index_range some_rows, index_range some_cols, const Visit& visit) const {
     require_rectangle(some_rows, some_cols);
     stored_.visit_block(

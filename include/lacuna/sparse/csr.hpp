@@ -37,6 +37,22 @@ struct csr {
       });
     }
 
+    /// One row times x, for a sweep that takes the rows in order or `backwards`.
+    template <number T>
+    [[gnu::always_inline]] T multiply_row(std::size_t i, const T* x, bool backwards) const {
+      const std::size_t first = offsets_[i];
+      const std::size_t distance = backwards ? -detail::vector_lookahead : detail::vector_lookahead;
+      T sum(0);
+      columns_.with(
+          i / groups::rows, [&](std::size_t base, const auto* columns) __attribute__((always_inline)) {
+            columns += first - offsets_[i - i % groups::rows];
+            detail::prefetch_ahead<2 * detail::cache_line>(values_.data() + first, 2 * distance);
+            detail::prefetch_ahead(columns, distance);
+            sum = detail::row_sum<false>(columns, values_.data() + first, offsets_[i + 1] - first, x + base);
+          });
+      return sum;
+    }
+
     template <class Visit>
     [[gnu::always_inline]] void visit_row(std::size_t i, Visit&& visit) const {
       const std::size_t group_start = offsets_[i - i % groups::rows];

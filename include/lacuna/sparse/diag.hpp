@@ -81,7 +81,7 @@ struct diag {
 
     template <number T>
     void multiply_diagonals(index_range rows, const product<T> p, bool past_cache) const {
-      constexpr std::size_t height = std::min(strip, 4 * register_lanes<T>);
+      constexpr std::size_t height = std::min(strip, 8 * register_lanes<T>);
       const detail::stream_writer y(p.y(), past_cache);
       const std::size_t lookahead = p.is_from_memory() ? values_.lookahead() : 0;
       // The rightmost diagonal is the first to touch each part of x.

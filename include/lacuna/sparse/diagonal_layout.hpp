@@ -10,6 +10,8 @@
 
 namespace lacuna::inline LACUNA_ABI::detail {
 
+inline constexpr std::size_t diagonal_strip = 32;
+
 /// The diagonals to keep, judged from a sample of rows. The sample decides speed alone: an entry that lies
 /// on none of them is a stray.
 struct diagonal_census {
@@ -41,13 +43,13 @@ struct diagonal_census {
   }
 
   [[nodiscard]] double slots(std::size_t rows) const {
-    return static_cast<double>(offsets.size()) * static_cast<double>(rows);
+    return static_cast<double>(offsets.size()) * static_cast<double>(round_up(rows, diagonal_strip));
   }
 };
 
 /// Rows in strips of 32, with a bit for each slot of each kept diagonal.
 struct diagonal_layout {
-  static constexpr std::size_t strip = 32;
+  static constexpr std::size_t strip = diagonal_strip;
 
   std::vector<std::ptrdiff_t> offsets;
   std::size_t strips = 0;

@@ -10,19 +10,30 @@
 
 namespace lacuna::inline LACUNA_ABI::detail {
 
-/// Sorts row `i` by column, if it needs it. Returns whether a column stands in it twice.
+/// Sorts rows by column, keeping its scratch space from one to the next.
 template <number T>
-bool sort_row(compressed_rows<T>& a, std::size_t i, std::vector<std::pair<local_index, T>>& scratch) {
-  const auto columns = a.columns_of(i);
-  if (std::ranges::adjacent_find(columns, std::greater_equal{}) == columns.end()) return false;
-  const index_range row = a.row(i);
-  scratch.clear();
-  for (std::size_t k = row.first; k < row.last; ++k) scratch.emplace_back(a.columns[k], a.values[k]);
-  std::sort(scratch.begin(), scratch.end(), [](const auto& x, const auto& y) { return x.first < y.first; });
-  for (std::size_t k = row.first; k < row.last; ++k)
-    std::tie(a.columns[k], a.values[k]) = scratch[k - row.first];
-  return std::ranges::adjacent_find(columns) != columns.end();
-}
+class row_sorter {
+ public:
+  /// Returns whether a column stands in row `i` twice.
+  bool sort(compressed_rows<T>& a, std::size_t i) {
+    const auto columns = a.columns_of(i);
+    if (std::ranges::adjacent_find(columns, std::greater_equal{}) == columns.end()) return false;
+    const index_range row = a.row(i);
+    values_.assign(a.values.data() + row.first, a.values.data() + row.last);
+    order_.clear();
+    for (const local_index j : columns) order_.emplace_back(j, to_local(order_.size()));
+    std::ranges::sort(order_);
+    for (std::size_t k = 0; k < row.size(); ++k) {
+      a.columns[row.first + k] = order_[k].first;
+      a.values[row.first + k] = values_[order_[k].second];
+    }
+    return std::ranges::adjacent_find(columns) != columns.end();
+  }
+
+ private:
+  std::vector<std::pair<local_index, local_index>> order_;
+  std::vector<T> values_;
+};
 
 /// Sums neighbours in the same column, which only a user's own arrays can hold.
 template <number T>
@@ -68,9 +79,9 @@ compressed_rows<T> extract_rows(const Matrix& a, index_range rows, index_range c
                        columns[k] = to_local(j - cols.first);
                        values[k] = value;
                      });
-    std::vector<std::pair<local_index, T>> scratch;
+    row_sorter<T> sorter;
     for (std::size_t i = slab.first; i < slab.last; ++i) {
-      if (sort_row(out, i - rows.first, scratch)) repeats = true;
+      if (sorter.sort(out, i - rows.first)) repeats = true;
     }
   });
   if (repeats) merge_repeats(out);

@@ -94,7 +94,8 @@ void multiply(const std::type_identity_t<T>& alpha, const basic_matrix<Storage, 
   detail::require_product_shapes(a, x, y);
   if (x.layout() != y.layout())
     detail::fail<argument_error>("X and Y must both be row-major or both column-major");
-  detail::require_apart(x.footprint(), y.footprint(), "X and Y");
+  if (detail::share_elements<T>(x, y))
+    detail::fail<argument_error>("X and Y overlap; the result needs memory of its own");
   if (y.rows() == 0 || y.cols() == 0) return;
   const detail::many_product<T, Storage> work(alpha, a, x, beta, y);
   a.for_each_row_part([&](std::size_t, index_range rows) { work.run(rows); });

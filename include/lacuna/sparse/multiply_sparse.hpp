@@ -77,10 +77,7 @@ void fill_product_rows(const compressed_rows<T>& a, const compressed_rows<T>& b,
 template <number T>
 compressed_rows<T> multiply_rows(const compressed_rows<T>& a, const compressed_rows<T>& b,
                                  std::size_t threads) {
-  if (a.cols != b.rows) {
-    fail<argument_error>("cannot multiply a ", shape_text(a.rows, a.cols), " matrix by a ",
-                         shape_text(b.rows, b.cols), " one");
-  }
+  require_factors(a.rows, a.cols, b.rows, b.cols);
   if (is_mostly_empty_columns(b)) {
     compressed_rows<T> squeezed = b;
     const buffer<local_index> used = squeeze_columns(squeezed);

@@ -19,12 +19,14 @@ constexpr std::string_view type_name() {
 }
 
 /// The power of two that values are divided by before they are stored. It is 1, except that `half`, whose
-/// range ends at 6e-8, lifts a matrix of small values until the largest is at least 1.
+/// range ends at 6e-8, lifts a matrix until its largest value is near the top of that range.
 template <storable Stored, number T>
-double storage_scale(const buffer<T>& values, std::size_t threads) {
+double storage_scale([[maybe_unused]] const buffer<T>& values, [[maybe_unused]] std::size_t threads) {
   if constexpr (std::same_as<Stored, half>) {
+    constexpr double top = 0x1p14;
+    constexpr double least = sizeof(T) == sizeof(float) ? 0x1p-126 : 0x1p-1022;
     const auto largest = convert<double>(largest_in(serial_space(values.size(), threads), values.data()));
-    if (largest > 0.0 && largest < 1.0) return power_of_two_near(largest);
+    if (largest > 0 && largest < top) return std::max(power_of_two_near(largest) / top, least);
   }
   return 1;
 }

@@ -5,21 +5,11 @@
 #include <utility>
 #include <vector>
 
+#include <lacuna/sparse/diagonal.hpp>
 #include <lacuna/sparse/operands.hpp>
 #include <lacuna/sparse/used_columns.hpp>
 
 namespace lacuna::inline LACUNA_ABI {
-
-/// The entries (i, i), with zeros where the pattern has none.
-template <sparse_matrix A>
-[[nodiscard]] std::vector<value_t<A>> diagonal(const A& a) {
-  const auto rows = a.to_rows();
-  std::vector<value_t<A>> out(std::min(rows.rows, rows.cols), value_t<A>(0));
-  for (std::size_t i = 0; i < out.size(); ++i) {
-    if (const auto place = rows.find(i, i)) out[i] = rows.values[*place];
-  }
-  return out;
-}
 
 /// The rectangle `rows` x `cols` of `a`, as a matrix of its own in `Format` and `Precision`.
 template <storage_format Format = csr, class Precision = void, sparse_matrix A>

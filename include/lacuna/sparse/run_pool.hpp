@@ -67,7 +67,6 @@ class run_pool {
   }
 
   [[nodiscard]] const Value* operator[](std::size_t k) const { return values_.data() + places_[k] * unit; }
-  [[nodiscard]] bool shared() const { return shared_; }
   [[nodiscard]] std::size_t bytes() const { return bytes_of(places_, values_); }
   [[nodiscard]] std::string describe() const { return shared_ ? ", repeated values shared" : ""; }
 

@@ -12,8 +12,7 @@ namespace detail {
 /// Returns false for a symmetric matrix and true for one that is only Hermitian. Throws for any other.
 template <storable Value>
 bool mirror_is_conjugate(const compressed_rows<Value>& a, std::size_t threads) {
-  if (a.rows != a.cols)
-    fail<argument_error>("a symmetric format needs a square matrix, not ", shape_text(a.rows, a.cols));
+  require_square(a.rows, a.cols, "a symmetric format");
   if (is_symmetric(a, threads)) return false;
   if (complex_number<Value> && is_hermitian(a, threads)) return true;
   // Of the two ways to mirror, blame the entry that breaks the one that held for longer.
@@ -52,7 +51,8 @@ class lower_half {
     const auto add = [p](std::size_t i, std::size_t j, const Value& value) {
       p.add(i, times(convert<T>(value), p.x()[j]));
     };
-    for_each_piece(rows, round_up(column_reach::tile, granule()), [&](index_range tile) {
+    const std::size_t step = lower_.walks_rows() ? round_up(column_reach::tile, granule()) : rows.size();
+    for_each_piece(rows, step, [&](index_range tile) {
       lower_.multiply(tile, p);
       visit_upper(rows, tile, add);
     });

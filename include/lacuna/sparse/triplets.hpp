@@ -26,9 +26,35 @@ struct triplet {
 /// What a triplet does to its place.
 enum class edit : std::uint8_t { add, insert, erase };
 
+namespace detail {
+
+/// `kinds` ends at the last edit that is not an addition.
+inline edit kind_at(std::span<const edit> kinds, std::size_t k) {
+  return k < kinds.size() ? kinds[k] : edit::add;
+}
+
+/// Lets a braced list hold any mix of integer types.
+struct any_index {
+  std::size_t value;
+
+  any_index(std::integral auto index) : value(static_cast<std::size_t>(index)) {}  // NOLINT(*-explicit-*)
+};
+
+/// A block's values: any contiguous range, or a braced list.
+template <class T>
+struct block_values : std::span<const T> {
+  // NOLINTBEGIN(*-explicit-*)
+  block_values(std::initializer_list<T> listed) : std::span<const T>(listed.begin(), listed.size()) {}
+  block_values(const std::convertible_to<std::span<const T>> auto& range) : std::span<const T>(range) {}
+  // NOLINTEND(*-explicit-*)
+};
+
+}  // namespace detail
+
 /// A list of rows or columns: any range of integers.
 template <class R>
-concept index_list = std::ranges::sized_range<R> && std::integral<std::ranges::range_value_t<R>>;
+concept index_list =
+    std::ranges::sized_range<R> && std::convertible_to<std::ranges::range_value_t<R>, detail::any_index>;
 
 /// Edits to a `rows` x `cols` matrix, which assembly applies in the order that they were made.
 ///
@@ -36,7 +62,7 @@ concept index_list = std::ranges::sized_range<R> && std::integral<std::ranges::r
 /// the error and none is left waiting for the one that made the mistake.
 template <number T>
 class triplets {
-  using indices = std::initializer_list<std::size_t>;
+  using indices = std::initializer_list<detail::any_index>;
 
  public:
   using value_type = T;
@@ -69,21 +95,21 @@ class triplets {
 
   /// Adds a dense block, given row by row, at the crossings of `rows` and `cols`.
   template <index_list Rows = indices, index_list Cols = indices>
-  void add_block(const Rows& rows, const Cols& cols, std::span<const T> values) {
+  void add_block(const Rows& rows, const Cols& cols, detail::block_values<T> values) {
     apply_block(edit::add, rows, cols, values);
   }
 
   /// Sets a dense block, given row by row.
   template <index_list Rows = indices, index_list Cols = indices>
-  void insert_block(const Rows& rows, const Cols& cols, std::span<const T> values) {
+  void insert_block(const Rows& rows, const Cols& cols, detail::block_values<T> values) {
     apply_block(edit::insert, rows, cols, values);
   }
 
   /// Takes the crossings of `rows` and `cols` out of the pattern.
   template <index_list Rows = indices, index_list Cols = indices>
   void erase_block(const Rows& rows, const Cols& cols) {
-    for (const auto row : rows) {
-      for (const auto col : cols) erase(row, col);
+    for (const detail::any_index row : rows) {
+      for (const detail::any_index col : cols) erase(row.value, col.value);
     }
   }
 
@@ -112,7 +138,7 @@ class triplets {
   [[nodiscard]] auto end() const { return entries_.end(); }
 
   /// What triplet `k` does.
-  [[nodiscard]] edit kind(std::size_t k) const { return k < edits_.size() ? edits_[k] : edit::add; }
+  [[nodiscard]] edit kind(std::size_t k) const { return detail::kind_at(edits_, k); }
 
   /// The same, up to the last triplet that is not an addition.
   [[nodiscard]] std::span<const edit> kinds() const { return edits_; }
@@ -120,10 +146,7 @@ class triplets {
 
   /// Throws for a negative size, or for a block whose values did not match its indices.
   void require_well_formed() const {
-    if (static_cast<std::ptrdiff_t>(rows_ | cols_) < 0) {
-      detail::fail<argument_error>("a matrix cannot have the negative size ",
-                                   detail::position_text(rows_, cols_));
-    }
+    detail::require_sizes(rows_, cols_);
     if (!fault_.empty()) throw argument_error(fault_);
   }
 
@@ -136,15 +159,15 @@ class triplets {
       return;
     }
     auto value = values.begin();
-    for (const auto row : rows) {
-      for (const auto col : cols) apply(kind, row, col, *value++);
+    for (const detail::any_index row : rows) {
+      for (const detail::any_index col : cols) apply(kind, row.value, col.value, *value++);
     }
   }
 
   std::size_t rows_ = 0;
   std::size_t cols_ = 0;
   buffer<triplet<T>> entries_;
-  buffer<edit> edits_;  // ends at the last edit that is not an addition
+  buffer<edit> edits_;
   std::string fault_;
 };
 

@@ -85,8 +85,7 @@ class view_shape {
  public:
   view_shape(std::size_t rows, std::size_t cols, std::size_t block)
       : rows_(rows), cols_(cols), block_(block), unit_(block == 1 ? "" : "block ") {
-    if (static_cast<std::ptrdiff_t>(rows | cols) < 0)
-      fail<argument_error>("a matrix cannot have the negative size ", position_text(rows, cols));
+    require_sizes(rows, cols);
     require_local_size(rows, cols);
     if (rows % block != 0 || cols % block != 0) {
       fail<argument_error>("a view of ", shape_text(block, block), " blocks cannot cover a ",

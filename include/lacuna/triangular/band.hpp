@@ -4,7 +4,7 @@
 #include <type_traits>
 #include <vector>
 
-#include <lacuna/sparse/narrow.hpp>
+#include <lacuna/sparse/matrix.hpp>
 #include <lacuna/triangular/triangle.hpp>
 
 namespace lacuna::inline LACUNA_ABI::detail {
@@ -18,7 +18,8 @@ template <number Stored, number T>
 Stored invert_diagonal(const T& value, std::size_t row) {
   if (value == T(0)) fail<numeric_error>("row ", row, " has a zero on the diagonal");
   if (!is_finite(value)) fail<numeric_error>("row ", row, " has a diagonal entry that is not finite");
-  const auto inverse = convert<Stored>(T(1) / value);
+  using wider = assembly_t<T, Stored>;
+  const auto inverse = convert<Stored>(wider(1) / convert<wider>(value));
   if (!is_finite(inverse) || inverse == Stored(0)) {
     fail<numeric_error>("row ", row, " has a diagonal entry of magnitude ", convert<double>(magnitude(value)),
                         ", whose inverse does not fit ", type_name<Stored>());
@@ -35,11 +36,12 @@ struct band {
   buffer<Stored> adjacent;
   buffer<std::uint8_t> has_adjacent;
 
+  /// With `before`, these are new values on its pattern.
   template <number T>
   band(const compressed_rows<T>& a, triangle side, diagonal_kind kind, std::size_t first_row,
-       std::size_t threads)
+       const matrix_options& options, const band* before = nullptr)
       : inverse(kind == unit_diagonal ? 0 : a.rows), adjacent(a.rows), has_adjacent(a.rows) {
-    for_each_row_share(a, threads, 1, [&](std::size_t, index_range rows) {
+    for_each_row_share(a, options.threads, 1, [&](std::size_t, index_range rows) {
       for (std::size_t i = rows.first; i < rows.last; ++i) {
         const std::size_t middle = a.lower_bound(i, i);
         const auto holds = [&](std::size_t k, std::size_t j) {
@@ -49,8 +51,11 @@ struct band {
         if (kind == stored_diagonal)
           inverse[i] = invert_diagonal<Stored>(has_diagonal ? a.values[middle] : T(0), first_row + i);
         const std::size_t k = side == lower ? middle - 1 : middle + (has_diagonal ? 1 : 0);
-        has_adjacent[i] = holds(k, predecessor(side, i)) ? 1 : 0;
-        adjacent[i] = has_adjacent[i] != 0 ? narrow_entry<Stored>(a, k, 1) : Stored(0);
+        const bool had = before != nullptr && before->has_adjacent[i] != 0;
+        const bool has = holds(k, predecessor(side, i)) && (had || !is_dropped(a.values[k], options));
+        if (has && !had && before != nullptr) throw outside_pattern(i, predecessor(side, i));
+        has_adjacent[i] = has || had ? 1 : 0;
+        adjacent[i] = has ? narrow_entry<Stored>(a, k, 1) : Stored(0);
       }
     });
   }

@@ -15,6 +15,7 @@ class level_sets {
   /// A row joins the run of the row before if it depends on it, until a run has `longest_run` rows. Whole
   /// grid lines thus stay together, and x is read in order. With runs of 1 these are the textbook's levels.
   level_sets(const sparsity& a, triangle side, std::size_t longest_run = 1) {
+    detail::require_square(a.rows, a.cols, "level_sets");
     std::vector<index_range> runs;
     std::vector<std::size_t> level_of_run;
     buffer<local_index> run_of(a.rows);

@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include <lacuna/sparse/csr.hpp>
 #include <lacuna/sparse/matrix.hpp>
 #include <lacuna/triangular/band.hpp>
 #include <lacuna/triangular/sweep.hpp>
@@ -10,31 +11,48 @@
 namespace lacuna::inline LACUNA_ABI {
 namespace detail {
 
-/// `Format`, or the one that it names for walking by rows.
-template <class Format>
-struct row_format : std::type_identity<Format> {};
-template <class Format>
+/// The format that `Format` names for walking by rows; else itself if it can do that, and else `csr`.
+template <class Format, class Storage = typename Format::template storage<double>>
+struct row_format : std::conditional<row_storage<Storage> || choice_storage<Storage>, Format, csr> {};
+template <class Format, class Storage>
   requires requires { typename Format::by_rows; }
-struct row_format<Format> : row_format<typename Format::by_rows> {};
+struct row_format<Format, Storage> : row_format<typename Format::by_rows> {};
+
+/// Row `i` of a matrix times x, in a sweep that goes towards `Side`'s last row.
+template <triangle Side, number T, row_storage Storage>
+T swept_row_sum(const Storage& s, std::size_t i, const T* x) {
+  if constexpr (requires { s.multiply_row(i, x, true); }) {
+    return s.multiply_row(i, x, Side == upper);
+  } else {
+    T sum(0);
+    s.visit_row(
+        i, [&](std::size_t j, const auto& value) { sum += times(pack<T, 1>::load(&value).value, x[j]); });
+    return sum;
+  }
+}
 
 /// x_i = (b_i - far_i . x - adjacent_i x_predecessor) / diagonal_i over `rows`.
 template <triangle Side, number T, row_storage Storage, number Stored>
 [[gnu::flatten]] void solve_rows(const Storage& far, double far_scale, const band<Stored>& near,
                                  index_range rows, const T* b, T* x) {
   const Stored* const adjacent = near.adjacent.data();
-  const Stored* const inverse = near.inverse.empty() ? nullptr : near.inverse.data();
+  const Stored* const inverses = near.inverse.empty() ? nullptr : near.inverse.data();
   std::size_t i = Side == lower ? rows.first : rows.last - 1;
   T previous = rows.empty() || near.has_adjacent[i] == 0 ? T(0) : x[predecessor(Side, i)];
   for (std::size_t left = rows.size(); left != 0; --left, Side == lower ? ++i : --i) {
-    T sum = b[i];
-    far.visit_row(i, [&]<class Value>(std::size_t j, const Value& value) {
-      const T entry = pack<T, 1>::load(&value).value;
-      sum -= times(std::same_as<Value, half> ? entry * convert<T>(far_scale) : entry, x[j]);
-    });
+    const T far_sum = swept_row_sum<Side>(far, i, x);
+    T sum = b[i] - (far_scale == 1 ? far_sum : far_sum * convert<T>(far_scale));
     T weight = convert<T>(adjacent[i]);
-    if (inverse != nullptr) {
-      sum = times(sum, convert<T>(inverse[i]));
-      weight = times(weight, convert<T>(inverse[i]));
+    if (inverses != nullptr) {
+      // Dividing first keeps the division out of the wait for the predecessor, if the quotient is in range.
+      const T inverse = convert<T>(inverses[i]);
+      const T quotient = times(weight, inverse);
+      if (weight != T(0) && !is_safe_square(real(times(conjugate(quotient), quotient)))) [[unlikely]] {
+        x[i] = previous = times(sum - times(weight, previous), inverse);
+        continue;
+      }
+      sum = times(sum, inverse);
+      weight = quotient;
     }
     if (weight != T(0)) sum -= times(weight, previous);
     x[i] = previous = sum;
@@ -51,6 +69,7 @@ template <storage_format Format, precision Precision = double, sweep_policy Swee
 class triangular {
   using T = compute_t<Precision>;
   using band = detail::band<detail::per_row_t<Precision>>;
+  using far_part = matrix<typename detail::row_format<Format>::type, Precision>;
 
  public:
   using value_type = T;
@@ -60,19 +79,17 @@ class triangular {
   template <matrix_source Source>
   triangular(const Source& a, triangle side, diagonal_kind kind = stored_diagonal,
              const matrix_options& options = {})
-      : triangular(square(detail::rows_from<T>(a, options.threads)), side, kind, detail::resolved(options),
-                   0) {}
+      : triangular(detail::rows_from<T>(a, thread_count(options.threads)), side, kind, options, 0) {}
+
+  template <matrix_source Source>
+  triangular(const Source& a, triangle side, const matrix_options& options)
+      : triangular(a, side, stored_diagonal, options) {}
 
   /// For a diagonal block of a larger matrix, whose rows messages then count from `first_row`.
   template <number U>
   triangular(const compressed_rows<U>& a, triangle side, diagonal_kind kind, const matrix_options& options,
              std::size_t first_row)
-      : side_(side),
-        kind_(kind),
-        first_row_(first_row),
-        near_(a, side, kind, first_row, options.threads),
-        far_(far_entries(a, options.threads), options),
-        plan_(a, side, options.threads) {}
+      : triangular(detail::resolved(options), square(a), side, kind, first_row) {}
 
   /// Takes new values on the same pattern, and keeps the schedule. An error leaves all as it was.
   template <matrix_source Source>
@@ -82,14 +99,9 @@ class triangular {
       detail::fail<argument_error>("cannot update a ", detail::shape_text(rows(), rows()),
                                    " triangle from a ", detail::shape_text(a.rows, a.cols), " matrix");
     }
-    band fresh(a, side_, kind_, first_row_, far_.threads());
-    for (std::size_t i = 0; i < rows(); ++i) {
-      if (fresh.has_adjacent[i] > near_.has_adjacent[i])
-        throw detail::outside_pattern(i, detail::predecessor(side_, i));
-    }
+    band fresh(a, side_, kind_, first_row_, far_.options(), &near_);
     far_.update(far_entries(a, far_.threads()));
-    near_.inverse = std::move(fresh.inverse);
-    near_.adjacent = std::move(fresh.adjacent);
+    near_ = std::move(fresh);
   }
 
   /// Solves for x. b and x may be the same vector.
@@ -119,11 +131,18 @@ class triangular {
 
  private:
   template <number U>
+  triangular(const matrix_options& options, const compressed_rows<U>& a, triangle side, diagonal_kind kind,
+             std::size_t first_row)
+      : side_(side),
+        kind_(kind),
+        first_row_(first_row),
+        near_(a, side, kind, first_row, options),
+        far_(far_matrix(far_entries(a, options.threads), options)),
+        plan_(a, side, options.threads) {}
+
+  template <number U>
   static const compressed_rows<U>& square(const compressed_rows<U>& a) {
-    if (a.rows != a.cols) {
-      detail::fail<argument_error>("a triangular solve needs a square matrix, not ",
-                                   detail::shape_text(a.rows, a.cols));
-    }
+    detail::require_square(a.rows, a.cols, "a triangular solve");
     return a;
   }
 
@@ -134,11 +153,18 @@ class triangular {
     });
   }
 
+  // The limit on fill is for the whole triangle, of which up to two entries a row are in the band.
+  template <number U>
+  static far_part far_matrix(compressed_rows<U> far, matrix_options options) {
+    options.max_fill *= 1 + 2 * static_cast<double>(far.rows) / static_cast<double>(far.entries() + 1);
+    return far_part(std::move(far), options);
+  }
+
   triangle side_;
   diagonal_kind kind_;
   std::size_t first_row_;
   band near_;
-  matrix<typename detail::row_format<Format>::type, Precision> far_;
+  far_part far_;
   typename Sweep::plan plan_;
 };
 

@@ -1,0 +1,127 @@
+#include <catch2/catch.hpp>
+
+#include <lacuna/lacuna.hpp>
+
+#include "krylov/own_operator.hpp"
+#include "support/hard_systems.hpp"
+#include "support/messages.hpp"
+
+namespace lc = lacuna;
+using support::check_error;
+
+namespace {
+
+using doubles = std::vector<double>;
+using csr_matrix = lc::matrix<lc::csr, double>;
+
+lc::result solve_here(const lc::triplets<double>& entries, const doubles& b, doubles& x,
+                      const lc::solve_options& options, const doubles& weights) {
+  const csr_matrix A(entries);
+  if (options.method == "automatic") return lc::solve(A, b, x, options);
+  if (weights.empty()) return own::run(options.method, A, b, x, lc::identity{}, options);
+  return own::run(options.method, A, b, x, own::weights<double>{weights}, options);
+}
+
+/// Solves from 0 for a right-hand side of ones, and checks the residual that is reported.
+lc::result solved(const lc::triplets<double>& entries, const lc::solve_options& options = {}) {
+  const doubles b(entries.rows(), 1);
+  doubles x(entries.rows());
+  lc::result r = lc::solve(csr_matrix(entries), b, x, options);
+  CHECK(r.relative_residual == Approx(support::relative_residual(entries, b, x)).margin(1e-11));
+  return r;
+}
+
+std::string choice_of(const lc::result& r) {
+  return r.converged() ? r.method + " " + r.precond : "failed";
+}
+
+}  // namespace
+
+TEST_CASE("a program goes from triplets through solve, a product and gmres to a triangular solve") {
+  const lc::triplets<double> entries = lc::gallery::reservoir4(4);
+  lc::matrix<lc::csr, double> A(entries);
+  std::vector<double> b(A.rows(), 1.0);
+  std::vector<double> x(A.cols());
+  lc::result r = lc::solve(A, b, x, {.rtol = 1e-8});
+  CHECK(r.converged());
+  CHECK(support::relative_residual(entries, b, x) <= 1e-8);
+
+  lc::matrix<lc::bcsr<4>, lc::mixed<float, double>> B(entries);
+  lc::multiply(B, x, b);
+  CHECK(support::relative_residual(entries, b, x) < 1e-4);
+  auto M = lc::ilu0<float>(A);
+  std::vector<double> z(A.rows());
+  M.apply(b, z);
+  M.update(A);
+  r = lc::gmres(A, b, x, M, {.rtol = 1e-10});
+  CHECK(r.converged());
+  CHECK(support::relative_residual(entries, b, x) <= 1e-10);
+
+  lc::triangular<lc::csr, lc::mixed<float, double>, lc::sweep::levels> L(A, lc::lower);
+  L.solve(b, x);
+  CHECK(x[0] == Approx(b[0] / A.at(0, 0)));
+}
+
+TEST_CASE("every solver gets hard systems right") {
+  support::hard_systems(solve_here).check_small_ones();
+}
+
+TEST_CASE("solve converges on real matrices") {
+  support::hard_systems(solve_here).check_real_matrices();
+}
+
+TEST_CASE("solve takes bicgstab with ilu0 through a thin reservoir") {
+  support::hard_systems(solve_here).check_thin_reservoir();
+}
+
+TEST_CASE("solve chooses by symmetry, and steps down past a preconditioner that fails") {
+  CHECK(choice_of(solved(lc::gallery::diffusion7(6))) == "cg ilu0");
+  CHECK(choice_of(solved(lc::gallery::convection7(6))) == "bicgstab ilu0");
+  CHECK(solved(support::written({{1, 1, 0}, {1, 1, 1}, {0, 1, 1}})).precond == "jacobi");
+  CHECK(solved(support::written({{0, 1}, {2, 0}})).precond == "none");
+}
+
+TEST_CASE("the probe tells Hermitian from complex symmetric") {
+  using complex = std::complex<double>;
+  const auto probe = [](support::values kind) {
+    const auto shape = support::mirrored(support::scattered(40, 40, 3));
+    return lc::detail::seems_hermitian(
+        own::triplet_operator<complex>{support::with_values<complex>(shape, kind)});
+  };
+  CHECK(probe(support::values::hermitian));
+  CHECK_FALSE(probe(support::values::symmetric));
+  CHECK_FALSE(probe(support::values::general));
+}
+
+TEST_CASE("solve uses the method and preconditioner that it is given, and no other") {
+  const lc::triplets<double> entries = lc::gallery::poisson5(9);
+  for (const std::string method : {"cg", "gmres", "bicgstab"}) {
+    for (const std::string precond : {"none", "jacobi", "ilu0"}) {
+      const lc::result r = solved(entries, {.method = method, .precond = precond});
+      CHECK(r.converged());
+      CHECK(r.method == method);
+      CHECK(r.precond == precond);
+    }
+  }
+  CHECK(solved(support::written({{1, 0}, {0, -1}}), {.method = "cg"}).status == lc::status::breakdown);
+  check_error<lc::numeric_error>(
+      [] {
+        solved(support::written({{0, 1}, {1, 0}}), {.precond = "ilu0"});
+      },
+      {"zero pivot in row 0"});
+  check_error([&] { solved(entries, {.method = "minres"}); }, {"unknown method 'minres'", "bicgstab"});
+  check_error([&] { solved(entries, {.precond = "ilut"}); }, {"unknown preconditioner 'ilut'", "jacobi"});
+  check_error([] { solved(lc::triplets<double>(2, 3)); }, {"solve needs a square matrix", "2 x 3"});
+}
+
+TEST_CASE("the iteration limit bounds all of solve's attempts together") {
+  const lc::result r = solved(lc::gallery::convection7(8), {.max_iterations = 3});
+  CHECK(r.status == lc::status::iteration_limit);
+  CHECK(r.iterations == 3);
+}
+
+TEST_CASE("when every attempt fails, solve returns the best x") {
+  const lc::result r = solved(support::written({{1, 0, 0}, {0, 2, 0}, {0, 0, 0}}));
+  CHECK_FALSE(r.converged());
+  CHECK(r.residual == Approx(1));
+}

@@ -1,0 +1,184 @@
+#include <sched.h>
+
+#include <catch2/catch.hpp>
+#include <optional>
+
+#include <lacuna/mpi/comm_ring.hpp>
+#include <lacuna/mpi/distributed_matrix.hpp>
+#include <lacuna/mpi/environment.hpp>
+
+#include "mpi/ranks.hpp"
+
+namespace lc = lacuna;
+using ranks::world;
+
+namespace {
+
+/// What the program has asked of MPI, counted through its profiling interface.
+struct {
+  int spinning_waits = 0;
+  int tests = 0;
+  int live_requests = 0;
+  int duplicates = 0;
+  int frees = 0;
+} calls;
+
+using matrix = lc::distributed_matrix<lc::csr>;
+
+/// y_i = x_(i + 1), round a ring of 8.
+lc::triplets<double> shift(const lc::mpi::communicator& group) {
+  lc::triplets<double> mine(8, 8);
+  for (int i = 0; i < 8 && group.rank() == 0; ++i) mine.add(i, (i + 1) % 8, 1);
+  return mine;
+}
+
+void check_shifts(const matrix& A) {
+  auto x = A.make_vector();
+  auto y = A.make_vector();
+  x.generate([](std::size_t i) { return static_cast<double>(i); });
+  lc::multiply(A, x, y);
+  CHECK(lc::dot(x, y) == 112);
+}
+
+/// The cores that any rank may run on, for a job on one node.
+std::size_t cores_of_job() {
+  cpu_set_t cores;
+  sched_getaffinity(0, sizeof(cores), &cores);
+  MPI_Allreduce(MPI_IN_PLACE, &cores, sizeof(cores), MPI_BYTE, MPI_BOR, MPI_COMM_WORLD);
+  return static_cast<std::size_t>(CPU_COUNT(&cores));
+}
+
+}  // namespace
+
+// NOLINTBEGIN(readability-identifier-naming, readability-inconsistent-declaration-parameter-name)
+extern "C" {
+int MPI_Wait(MPI_Request* request, MPI_Status* status) {
+  ++calls.spinning_waits;
+  return PMPI_Wait(request, status);
+}
+int MPI_Allreduce(const void* in, void* out, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm) {
+  ++calls.spinning_waits;
+  return PMPI_Allreduce(in, out, count, type, op, comm);
+}
+int MPI_Test(MPI_Request* request, int* done, MPI_Status* status) {
+  ++calls.tests;
+  return PMPI_Test(request, done, status);
+}
+int MPI_Send_init(const void* in, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm,
+                  MPI_Request* made) {
+  ++calls.live_requests;
+  return PMPI_Send_init(in, count, type, to, tag, comm, made);
+}
+int MPI_Recv_init(void* out, int count, MPI_Datatype type, int from, int tag, MPI_Comm comm,
+                  MPI_Request* made) {
+  ++calls.live_requests;
+  return PMPI_Recv_init(out, count, type, from, tag, comm, made);
+}
+int MPI_Request_free(MPI_Request* request) {
+  --calls.live_requests;
+  return PMPI_Request_free(request);
+}
+int MPI_Comm_dup(MPI_Comm comm, MPI_Comm* copy) {
+  ++calls.duplicates;
+  return PMPI_Comm_dup(comm, copy);
+}
+int MPI_Comm_free(MPI_Comm* comm) {
+  ++calls.frees;
+  return PMPI_Comm_free(comm);
+}
+}
+// NOLINTEND(readability-identifier-naming, readability-inconsistent-declaration-parameter-name)
+
+TEST_CASE("threads default to the rank's share of the cores") {
+  const matrix A(world(), shift(world()));
+  const std::size_t share = std::max<std::size_t>(1, cores_of_job() / ranks::size());
+  CHECK(A.local().threads() <= share);
+  CHECK(A.make_vector().space().threads() == A.local().threads());
+#if LACUNA_WITH_OPENMP
+  const auto hosts = static_cast<std::size_t>(omp_get_max_threads());
+  CHECK(A.local().threads() == std::min(share, hosts));
+  check_shifts(matrix(world(), shift(world()), {.threads = 3}));
+  CHECK(matrix(world(), shift(world()), {.threads = 3}).local().threads() == 3);
+  CHECK(static_cast<std::size_t>(omp_get_max_threads()) == hosts);
+#endif
+}
+
+TEST_CASE("waits yield when ranks outnumber cores, and spin when they do not") {
+  const bool crowded = ranks::size() > cores_of_job();
+  CHECK(world().is_crowded() == crowded);
+  const auto before = calls;
+  check_shifts(matrix(world(), shift(world())));
+  CHECK((calls.spinning_waits == before.spinning_waits) == crowded);
+  CHECK((calls.tests > before.tests) == crowded);
+}
+
+// The run's exit code is the check.
+TEST_CASE("a matrix may be alive at MPI_Finalize") {
+  static const matrix A(world(), shift(world()));
+  check_shifts(A);
+}
+
+TEST_CASE("an environment leaves running an MPI that the application started") {
+  { const lc::mpi::environment mpi; }
+  int ended = 0;
+  MPI_Finalized(&ended);
+  CHECK(ended == 0);
+  support::check_error([] { lc::mpi::communicator{MPI_COMM_NULL}; }, {"MPI_COMM_NULL"});
+}
+
+TEST_CASE("a matrix outlives the user's sub-communicator, and then frees the duplicate") {
+  MPI_Comm half = MPI_COMM_NULL;
+  MPI_Comm_split(MPI_COMM_WORLD, support::world_rank() % 2, 0, &half);
+  std::optional<matrix> A;
+  A.emplace(lc::mpi::communicator(half), shift(lc::mpi::communicator(half)));
+  MPI_Comm_free(&half);
+  check_shifts(*A);
+  const int before = calls.frees;
+  A.reset();
+  CHECK(calls.frees == before + 1);
+}
+
+TEST_CASE("freeing a communicator frees the library's duplicate of it") {
+  MPI_Comm users = MPI_COMM_NULL;
+  MPI_Comm_dup(MPI_COMM_SELF, &users);
+  CHECK(lc::mpi::communicator(users) == lc::mpi::communicator(users));
+  const int before = calls.frees;
+  MPI_Comm_free(&users);
+  CHECK(calls.frees == before + 2);
+}
+
+TEST_CASE("no handles run out over 5,000 vectors, and more matrices than MPICH has communicators") {
+  const matrix A(world(), shift(world()));
+  const auto before = calls;
+  const std::vector vectors(5'000, A.make_vector(1));
+  CHECK(lc::dot(vectors.front(), vectors.back()) == 8);
+  const lc::triplets<double> mine = shift(world());
+  for (int k = 0; k < 2'100; ++k) matrix(A.range_space(), mine);
+  CHECK(calls.duplicates == before.duplicates);
+  CHECK(calls.live_requests == before.live_requests);
+  check_shifts(A);
+}
+
+TEST_CASE("two matrices whose tags coincide both work") {
+  const lc::mpi::communicator group = world();
+  const int before = group.next_tag();
+  const matrix A(group, shift(group));
+  for (int tag = -1; tag != before;) tag = group.next_tag();
+  const matrix B(group, shift(group));
+  check_shifts(A);
+  check_shifts(B);
+}
+
+TEST_CASE("the application's wildcard receive never sees the library's messages") {
+  int received = 0;
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Irecv(&received, 1, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &request);
+  check_shifts(matrix(world(), shift(world())));
+  int done = 0;
+  MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+  REQUIRE(support::on_all_ranks(done == 0));
+  const int sent = 42;
+  MPI_Send(&sent, 1, MPI_INT, support::world_rank(), 0, MPI_COMM_WORLD);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  CHECK(received == sent);
+}

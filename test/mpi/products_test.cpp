@@ -1,0 +1,189 @@
+#include <catch2/catch.hpp>
+
+#include <lacuna/mpi/comm_ring.hpp>
+#include <lacuna/mpi/distributed_matrix.hpp>
+#include <lacuna/sparse/automatic.hpp>
+#include <lacuna/sparse/coo.hpp>
+
+#include "mpi/ranks.hpp"
+#include "support/allocations.hpp"
+
+namespace lc = lacuna;
+using support::narrowed;
+using support::wide;
+using support::wide_vector;
+
+namespace {
+
+enum class split : std::uint8_t { even, uneven };
+
+struct question {
+  lc::triplets<wide> first;
+  lc::triplets<wide> second;
+  split how;
+  wide_vector x;
+  wide_vector b;
+};
+
+/// A x, then 2 A x - b / 2, and A x + b after an update, with what was seen on the way.
+struct answers {
+  std::array<wide_vector, 3> y;
+  std::size_t entries;
+  std::size_t allocations;
+};
+
+/// Ranks own nothing and twice their share in turn, from rank `empty` on.
+lc::partition uneven(std::size_t size, std::size_t empty) {
+  const std::size_t owners = std::max<std::size_t>(1, (ranks::size() + empty) / 2);
+  const bool owns = ranks::size() == 1 || ranks::rank() % 2 != empty;
+  return lc::partition::from_local_size(ranks::world(),
+                                        owns ? lc::even_part(size, owners, ranks::rank() / 2).size() : 0);
+}
+
+template <class Format, class Precision = double, class Comm = lc::comm::overlap>
+answers products(const question& q) {
+  using T = lc::compute_t<Precision>;
+  using matrix = lc::distributed_matrix<Format, Precision, Comm>;
+  const lc::triplets<T> mine = ranks::dealt(narrowed<T>(q.first));
+  const lc::matrix_options options{.max_fill = 1e3};
+  matrix A = q.how == split::even ? matrix(ranks::world(), mine, options)
+                                  : matrix(uneven(mine.rows(), 0), uneven(mine.cols(), 1), mine, options);
+  const auto x = ranks::spread(A.domain_space(), narrowed<T>(q.x));
+  const auto b = ranks::spread(A.range_space(), narrowed<T>(q.b));
+  std::array y{A.make_range_vector(T(NAN)), b, A.make_range_vector(T(NAN))};
+  const std::size_t before = support::allocations();
+  lc::multiply(A, x, y[0]);
+  lc::multiply(T(2), A, x, T(-0.5), y[1]);
+  answers out{{}, A.entries(), support::allocations() - before};
+  A.update(ranks::dealt(narrowed<T>(q.second)));
+  lc::multiply_add(A, x, b, y[2]);
+  for (std::size_t k = 0; k < 3; ++k) out.y[k] = support::widened(ranks::collected(y[k]));
+  return out;
+}
+
+using subject = answers (*)(const question&);
+
+question make_question(const support::pattern& shape, bool complex, split how) {
+  const auto values = [&](std::uint64_t seed) {
+    lc::triplets<wide> out(shape.rows, shape.cols);
+    for (const auto& t : support::with_values<wide>(shape, support::values::general, seed))
+      out.add(t.row, t.col, complex ? t.value : t.value.real());
+    return out;
+  };
+  return {values(1), values(2), how, support::right_hand_side(shape.cols, complex, 1),
+          support::right_hand_side(shape.rows, complex, 2)};
+}
+
+void check_answers(subject run, const question& q) {
+  CAPTURE(q.first.rows(), q.first.cols(), q.how);
+  const wide_vector first = support::product_of(q.first, q.x);
+  std::array expected{first, first, support::product_of(q.second, q.x)};
+  for (std::size_t i = 0; i < first.size(); ++i) {
+    expected[1][i] = 2.0L * first[i] - q.b[i] / 2.0L;
+    expected[2][i] += q.b[i];
+  }
+  const answers got = run(q);
+  for (std::size_t k = 0; k < 3; ++k) CHECK(support::relative_distance(got.y[k], expected[k]) == 0);
+  CHECK(got.entries == q.first.size());
+  CHECK(got.allocations == 0);
+}
+
+void check_products(const char* name, subject run, bool complex = false) {
+  CAPTURE(name);
+  for (const auto& shape : {support::pattern{}, support::pattern{5, 5}, support::banded(2, 2, {-1, 0, 1}),
+                            support::banded(101, 101, {-30, -1, 0, 1, 9}), support::blocked(50, 50, 3, 3),
+                            support::scattered(23, 57, 4), support::scattered(40, 1, 1)}) {
+    for (const split how : {split::even, split::uneven})
+      check_answers(run, make_question(shape, complex, how));
+  }
+}
+
+/// A user's policy, which sends at the start and receives only at the finish.
+struct late_receives {
+  class exchange {
+   public:
+    explicit exchange(lc::exchange_pattern pattern)
+        : pattern_(std::move(pattern)),
+          outgoing_(pattern_.bytes_of(pattern_.readers)),
+          ghosts_(pattern_.bytes_of(pattern_.sources)),
+          requests_(pattern_.readers.size() + pattern_.sources.size()) {}
+
+    void start(std::span<const std::byte> slice) {
+      MPI_Request* request = requests_.data();
+      std::byte* at = outgoing_.data();
+      for (const auto& reader : pattern_.readers) {
+        std::byte* const end = pattern_.pack(reader, slice.data(), at);
+        MPI_Isend(at, static_cast<int>(end - at), MPI_BYTE, static_cast<int>(reader.rank), pattern_.tag,
+                  pattern_.owners.group().handle(), request++);
+        at = end;
+      }
+    }
+
+    std::span<const std::byte> finish() {
+      MPI_Request* request = requests_.data() + pattern_.readers.size();
+      std::byte* at = ghosts_.data();
+      for (const auto& source : pattern_.sources) {
+        const std::size_t bytes = pattern_.bytes_of({&source, 1});
+        MPI_Irecv(at, static_cast<int>(bytes), MPI_BYTE, static_cast<int>(source.rank), pattern_.tag,
+                  pattern_.owners.group().handle(), request++);
+        at += bytes;
+      }
+      pattern_.owners.group().wait(requests_);
+      return ghosts_;
+    }
+
+   private:
+    lc::exchange_pattern pattern_;
+    std::vector<std::byte> outgoing_;
+    std::vector<std::byte> ghosts_;
+    std::vector<MPI_Request> requests_;
+  };
+};
+
+constexpr subject with_overlap = products<lc::csr>;
+constexpr subject with_ring = products<lc::csr, double, lc::comm::ring>;
+
+}  // namespace
+
+TEST_CASE("distributed products are exact under every policy") {
+  check_products("overlap", with_overlap);
+  check_products("ring", with_ring);
+  check_products("a user's", products<lc::csr, double, late_receives>);
+}
+
+TEST_CASE("distributed products are exact in every format") {
+  check_products("coo", products<lc::coo>);
+  check_products("bcsr", products<lc::bcsr<3>>);
+  check_products("diag", products<lc::diag>);
+  check_products("automatic", products<lc::automatic>);
+}
+
+TEST_CASE("distributed products are exact in every precision") {
+  check_products("float", products<lc::csr, float>);
+  check_products("complex", products<lc::csr, std::complex<double>>, true);
+  check_products("mixed", products<lc::csr, lc::mixed<float, double>>);
+}
+
+TEST_CASE("messages too long for MPI to buffer do not deadlock") {
+  const std::ptrdiff_t slice = 20'000;
+  const std::size_t n = ranks::size() * slice;
+  const question q = make_question(support::banded(n, n, {-slice, slice}), false, split::even);
+  check_answers(with_overlap, q);
+  check_answers(with_ring, q);
+}
+
+TEST_CASE("a NaN in x reaches only the rows that have an entry in its column") {
+  question q = make_question(support::scattered(40, 40, 4), false, split::even);
+  q.x[21] = NAN;
+  const wide_vector expected = support::product_of(q.first, q.x);
+  for (const subject run : {with_overlap, with_ring, products<lc::diag>}) {
+    const wide_vector y = run(q).y[0];
+    for (std::size_t i = 0; i < 40; ++i)
+      CHECK((std::isnan(expected[i].real()) ? std::isnan(y[i].real()) : y[i] == expected[i]));
+  }
+}
+
+TEST_CASE("a block format's rows are split in whole blocks") {
+  const lc::distributed_matrix<lc::bcsr<3>> A(ranks::world(), lc::triplets<double>(22, 22));
+  CHECK(A.range_space().first() % 3 == 0);
+}
