@@ -12,7 +12,7 @@ namespace lacuna::inline LACUNA_ABI::detail {
 template <linear_operator A>
 bool seems_hermitian(const A& a) {
   using T = value_t<A>;
-  using Real = real_t<T>;
+  using real_type = real_t<T>;
   const auto& home = a.range_space();
   const auto apply = [&](const product<T>& p, chunk_hook done) { a.apply(p, done); };
   krylov_system<T, space_t<A>> s(home, apply, {});
@@ -29,11 +29,12 @@ bool seems_hermitian(const A& a) {
     y.data[i] = convert<T>(static_cast<double>(scrambled >> 32U & 0xffffU) / 0x8000 - 1);
   }
   const auto [x_ay, square] = s.multiply(y, image, inner{x, image}, inner{image, image});
-  const Real size = s.norm(image, square);
+  const real_type size = s.norm(image, square);
   const auto [ax_y] = s.multiply(x, image, inner{image, y});
   // Either inner product is about as large as `size`, being a sum of terms of random sign.
   return magnitude(x_ay - ax_y) <
-         Real(1000) * std::max(std::numeric_limits<Real>::epsilon(), convert<Real>(1e-14)) * size;
+         real_type(1000) * std::max(std::numeric_limits<real_type>::epsilon(), convert<real_type>(1e-14)) *
+             size;
 }
 
 }  // namespace lacuna::inline LACUNA_ABI::detail

@@ -39,7 +39,7 @@ inline std::size_t thread_count([[maybe_unused]] std::size_t requested = 0) {
 namespace detail {
 
 /// Waking a thread costs about as much as streaming this many numbers from cache.
-inline constexpr std::size_t least_work_per_thread = 12'000;
+inline constexpr std::size_t least_work_per_thread = 9000;
 
 /// How many of `threads` are worth waking for `work` entries or vector elements.
 constexpr std::size_t parts_for(std::size_t work, std::size_t threads) {
@@ -50,7 +50,7 @@ inline void run_parts(std::size_t parts, function_ref<void(std::size_t)> work) {
   std::exception_ptr failure;
   std::size_t failed_part = parts;
 #if LACUNA_WITH_OPENMP
-#pragma omp parallel for num_threads(static_cast<int>(parts)) schedule(static, 1)
+#pragma omp parallel for num_threads(static_cast<int>(parts)) schedule(static, 1) firstprivate(work)
 #endif
   for (std::size_t part = 0; part < parts; ++part) {
     try {

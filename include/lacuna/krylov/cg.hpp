@@ -11,7 +11,7 @@ namespace detail {
 template <class System>
 class cg_method {
   using T = typename System::value_type;
-  using Real = real_t<T>;
+  using real_type = real_t<T>;
   using vec = typename System::vec;
 
  public:
@@ -19,24 +19,24 @@ class cg_method {
 
   cg_method(System& s, const solve_options& /*options*/) : p_(s.new_vector()), q_(s.new_vector()) {}
 
-  cycle_end cycle(System& s, vec r, vec x, monitor<Real>& watch) const {
+  cycle_end cycle(System& s, vec r, vec x, monitor<real_type>& watch) const {
     const vec p = p_;
     const vec q = q_;
     vec z = s.precondition(r, q);  // q is free whenever z is needed
-    Real rho = real(s.update([=](auto i) { p[i] = z[i]; }, inner{r, p})[0]);
+    real_type rho = real(s.update([=](auto i) { p[i] = z[i]; }, inner{r, p})[0]);
     std::optional<bool> negative;
     for (;;) {
       if (const auto end = unusable(rho)) return *end;
-      const Real curvature = real(s.multiply(p, q, inner{p, q})[0]);
+      const real_type curvature = real(s.multiply(p, q, inner{p, q})[0]);
       if (const auto end = unusable(curvature)) return *end;
-      if (!negative) negative = curvature < Real(0);
-      if (*negative != (curvature < Real(0))) return cycle_end::breakdown;  // A is indefinite
+      if (!negative) negative = curvature < real_type(0);
+      if (*negative != (curvature < real_type(0))) return cycle_end::breakdown;  // A is indefinite
 
       const T alpha = rho / curvature;
       const auto [rr] = s.update([=](auto i) { r[i] -= alpha * q[i]; }, inner{r, r});
-      const Real residual = s.norm(r, rr);
+      const real_type residual = s.norm(r, rr);
       // From about 1 it can grow only to the root of A's condition number, so past 1 / epsilon A is singular.
-      if (is_finite(residual) && Real(1) < residual * std::numeric_limits<Real>::epsilon())
+      if (is_finite(residual) && real_type(1) < residual * std::numeric_limits<real_type>::epsilon())
         return cycle_end::breakdown;
       if (const auto end = watch.step(residual)) {
         s.update([=](auto i) { x[i] += alpha * p[i]; });
@@ -44,7 +44,7 @@ class cg_method {
       }
 
       z = s.precondition(r, q);
-      const Real next_rho = real(z.data == r.data ? rr : s.dot(r, z));
+      const real_type next_rho = real(z.data == r.data ? rr : s.dot(r, z));
       const T beta = next_rho / std::exchange(rho, next_rho);
       s.update([=](auto i) {
         x[i] += alpha * p[i];

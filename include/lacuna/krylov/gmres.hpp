@@ -12,7 +12,7 @@ namespace detail {
 template <class System>
 class gmres_method {
   using T = typename System::value_type;
-  using Real = real_t<T>;
+  using real_type = real_t<T>;
   using vec = typename System::vec;
 
  public:
@@ -31,16 +31,16 @@ class gmres_method {
     s.reserve_sums(length_ + 1);
   }
 
-  cycle_end cycle(System& s, vec r, vec x, monitor<Real>& watch) {
+  cycle_end cycle(System& s, vec r, vec x, monitor<real_type>& watch) {
     basis_[0] = r;
-    Real norm = s.norm(r, s.dot(r, r));
+    real_type norm = s.norm(r, s.dot(r, r));
     small_.reset(norm);
     std::optional<cycle_end> end;
     for (std::size_t j = 0; j < length_ && !end; ++j) {
-      s.update([v = basis_[j], factor = T(Real(1) / norm)](auto i) { v[i] = factor * v[i]; });
+      s.update([v = basis_[j], factor = T(real_type(1) / norm)](auto i) { v[i] = factor * v[i]; });
       const vec w = basis_[j + 1];
       s.multiply(s.precondition(basis_[j], z_), w, inners_with(w, j + 1), std::span(h_).first(j + 2));
-      const Real length = s.norm(w, h_[j + 1]);
+      const real_type length = s.norm(w, h_[j + 1]);
       norm = orthogonalise(s, w, j + 1, length);
       if (!is_finite(norm)) {
         end = cycle_end::non_finite;
@@ -74,16 +74,16 @@ class gmres_method {
 
   // Classical Gram-Schmidt, which needs one reduction for all the coefficients. It is repeated when so
   // much of w has cancelled that what is left is not orthogonal. Returns the norm of what is left.
-  Real orthogonalise(System& s, vec w, std::size_t count, const Real& length) {
-    const Real norm = subtract(s, w, std::span(h_).first(count));
-    if (!(norm < length / Real(32))) return norm;
+  real_type orthogonalise(System& s, vec w, std::size_t count, const real_type& length) {
+    const real_type norm = subtract(s, w, std::span(h_).first(count));
+    if (!(norm < length / real_type(32))) return norm;
     s.pass({}, inners_with(w, count), std::span(again_).first(count + 1));
     for (std::size_t k = 0; k < count; ++k) h_[k] += again_[k];
     return subtract(s, w, std::span(again_).first(count));
   }
 
   /// w -= V c, four basis vectors at a time. Returns the norm of the new w.
-  Real subtract(System& s, vec w, std::span<const T> c) const {
+  real_type subtract(System& s, vec w, std::span<const T> c) const {
     const auto on_chunk = [&](index_range chunk) {
       std::size_t k = 0;
       for (; k + 4 <= c.size(); k += 4) {

@@ -77,12 +77,12 @@ class stopwatch {
 template <class System>
 class cycles {
   using T = typename System::value_type;
-  using Real = real_t<T>;
+  using real_type = real_t<T>;
   using vec = typename System::vec;
 
  public:
   /// Solves A d = r from d = 0, and may overwrite r.
-  using cycle_ref = function_ref<cycle_end(vec r, vec d, monitor<Real>&)>;
+  using cycle_ref = function_ref<cycle_end(vec r, vec d, monitor<real_type>&)>;
 
   cycles(System& system, typename System::operator_ref exact, const T* b, T* x)
       : s_(&system),
@@ -95,18 +95,18 @@ class cycles {
   }
 
   result run(cycle_ref cycle, const solve_options& options) {
-    const Real b_norm = norm(b_);
-    const Real x_norm = norm(x_);
+    const real_type b_norm = norm(b_);
+    const real_type x_norm = norm(x_);
     // No first guess beats 0 when b is 0, and one that is not finite is no guess.
-    const bool from_zero = x_norm == Real(0) || !is_finite(x_norm) || b_norm == Real(0);
+    const bool from_zero = x_norm == real_type(0) || !is_finite(x_norm) || b_norm == real_type(0);
     if (from_zero)
       s_->update([x = x_, r = r_, b = b_]<std::size_t N>(lanes<N> i) {
         x[i] = pack<T, N>{};
         r[i] = b[i];
       });
-    monitor<Real> watch(options, b_norm);
+    monitor<real_type> watch(options, b_norm);
     // A 0 is 0 only if A is finite, so even x = 0 is not accepted without a product.
-    Real residual = from_zero && !watch.is_reached(b_norm) ? b_norm : true_residual();
+    real_type residual = from_zero && !watch.is_reached(b_norm) ? b_norm : true_residual();
     std::optional<status> end = is_finite(b_norm) ? watch.judge(residual, std::nullopt) : status::non_finite;
     while (!end) {
       std::optional<cycle_end> last = correct(cycle, residual, watch);
@@ -117,13 +117,13 @@ class cycles {
     return {.status = *end,
             .iterations = watch.iterations(),
             .residual = convert<double>(residual),
-            .relative_residual = residual == Real(0) ? 0 : convert<double>(residual / b_norm)};
+            .relative_residual = residual == real_type(0) ? 0 : convert<double>(residual / b_norm)};
   }
 
  private:
-  Real norm(vec v) { return s_->norm(v, s_->dot(v, v)); }
+  real_type norm(vec v) { return s_->norm(v, s_->dot(v, v)); }
 
-  Real true_residual() {
+  real_type true_residual() {
     T square(0);
     s_->reduce(std::array{inner{r_, r_}}, {&square, 1}, [&](chunk_hook done) {
       exact_({T(-1), x_.data, T(1), b_.data, r_.data}, done);
@@ -132,15 +132,15 @@ class cycles {
   }
 
   // A power of two whose inverse is finite too.
-  static Real scale_for(const Real& size) {
-    if constexpr (std::floating_point<Real>)
-      return power_of_two_near(std::max(size, std::numeric_limits<Real>::min()));
+  static real_type scale_for(const real_type& size) {
+    if constexpr (std::floating_point<real_type>)
+      return power_of_two_near(std::max(size, std::numeric_limits<real_type>::min()));
     return power_of_two_near(size);
   }
 
-  cycle_end correct(cycle_ref cycle, const Real& residual, monitor<Real>& watch) {
-    const Real scale = scale_for(residual);
-    s_->update([r = r_, d = d_, factor = T(Real(1) / scale)]<std::size_t N>(lanes<N> i) {
+  cycle_end correct(cycle_ref cycle, const real_type& residual, monitor<real_type>& watch) {
+    const real_type scale = scale_for(residual);
+    s_->update([r = r_, d = d_, factor = T(real_type(1) / scale)]<std::size_t N>(lanes<N> i) {
       r[i] = factor * r[i];
       d[i] = pack<T, N>{};
     });
@@ -156,17 +156,17 @@ class cycles {
 
   // After a first failure, measures how much A M^-1 stretches a vector. If that is so far from 1 that
   // squares may have left the number's range, scales A and returns true.
-  bool rescale(const Real& residual) {
-    if (std::exchange(measured_, true) || !is_finite(residual) || residual == Real(0)) return false;
-    s_->update([r = r_, factor = T(Real(1) / scale_for(residual))](auto i) { r[i] = factor * r[i]; });
+  bool rescale(const real_type& residual) {
+    if (std::exchange(measured_, true) || !is_finite(residual) || residual == real_type(0)) return false;
+    s_->update([r = r_, factor = T(real_type(1) / scale_for(residual))](auto i) { r[i] = factor * r[i]; });
     const vec z = s_->precondition(r_, d_);
     const vec stretched = z.data == r_.data ? d_ : r_;
     const auto [square] = s_->multiply(z, stretched, inner{stretched, stretched});
-    const Real stretch = s_->norm(stretched, square);
+    const real_type stretch = s_->norm(stretched, square);
     true_residual();
-    const bool extreme =
-        is_finite(stretch) && stretch != Real(0) && !is_safe_square(stretch * stretch * stretch * stretch);
-    if (extreme) s_->set_gain(T(Real(1) / scale_for(stretch)));
+    const bool extreme = is_finite(stretch) && stretch != real_type(0) &&
+                         !is_safe_square(stretch * stretch * stretch * stretch);
+    if (extreme) s_->set_gain(T(real_type(1) / scale_for(stretch)));
     return extreme;
   }
 

@@ -22,29 +22,29 @@ Real hypotenuse(const Real& a, const Real& b) {
 /// Keeps H as a triangle R by Givens rotations.
 template <number T>
 class hessenberg_least_squares {
-  using Real = real_t<T>;
+  using real_type = real_t<T>;
 
  public:
   explicit hessenberg_least_squares(std::size_t most_columns)
       : triangle_(most_columns * (most_columns + 1) / 2), rotations_(most_columns), rhs_(most_columns + 1) {}
 
-  void reset(const Real& beta) {
+  void reset(const real_type& beta) {
     columns_ = 0;
     rhs_[0] = beta;
   }
 
   [[nodiscard]] std::size_t columns() const { return columns_; }
-  [[nodiscard]] Real residual() const { return magnitude(rhs_[columns_]); }
+  [[nodiscard]] real_type residual() const { return magnitude(rhs_[columns_]); }
 
   /// Adds the column `h` with `below` under it, whose norm is `length`. Returns false, and adds nothing,
   /// if it depends on the earlier columns to within rounding.
-  bool append(std::span<const T> h, const Real& below, const Real& length) {
+  bool append(std::span<const T> h, const real_type& below, const real_type& length) {
     const std::size_t j = columns_;
     T* const r = column(j);
     std::ranges::copy(h, r);
     for (std::size_t k = 0; k < j; ++k) rotations_[k].apply(r[k], r[k + 1]);
-    const Real pivot = hypotenuse(magnitude(r[j]), below);
-    if (!(std::numeric_limits<Real>::epsilon() * length < pivot)) return false;
+    const real_type pivot = hypotenuse(magnitude(r[j]), below);
+    if (!(std::numeric_limits<real_type>::epsilon() * length < pivot)) return false;
     rotations_[j] = {r[j] / T(pivot), T(below / pivot)};
     r[j] = pivot;
     rhs_[j + 1] = T(0);

@@ -22,7 +22,7 @@ enum class cycle_end : std::uint8_t {
 };
 
 inline void require_valid(const solve_options& options) {
-  if (!(options.rtol >= 0 && options.atol >= 0) || !std::isfinite(options.rtol + options.atol)) {
+  if (options.rtol < 0 || options.atol < 0 || !std::isfinite(options.rtol + options.atol)) {
     fail<argument_error>("rtol and atol must be finite and 0 or more, not ", options.rtol, " and ",
                          options.atol);
   }

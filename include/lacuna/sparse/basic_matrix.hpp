@@ -16,8 +16,6 @@ namespace detail {
 
 /// A matrix's sizes, and its rows cut into a range of equal work for each thread that is worth waking.
 struct outline {
-  static constexpr std::size_t cost_of_an_entry = 4;  // in elements of vector work
-
   std::size_t cols = 0;
   std::size_t entries = 0;
   std::size_t threads = 1;
@@ -27,7 +25,7 @@ struct outline {
       : cols(columns),
         entries(offsets.back()),
         threads(thread_limit),
-        cuts(balanced_cuts(offsets, parts_for(cost_of_an_entry * (entries + offsets.size()), threads), 1)) {}
+        cuts(balanced_cuts(offsets, parts_for(entries + offsets.size(), threads), 1)) {}
 
   /// A matrix that was moved from has no cuts, and so no rows.
   [[nodiscard]] std::size_t rows() const { return cuts.empty() ? 0 : cuts.back(); }
@@ -138,8 +136,9 @@ class basic_matrix {
   void apply(const product<T>& p, chunk_hook done = {}) const {
     const product<T> scaled = for_storage(p);
     if (!done && shape_.parts() == 1) return stored_.multiply({0, rows()}, scaled);
-    const bool by_chunk = done && stored_.walks_rows();
-    for_each_row_part([&](std::size_t part, index_range share) {
+    // By value, as each reference to this thread's stack would cost the others a cache miss.
+    for_each_row_part([this, scaled, done](std::size_t part, index_range share) {
+      const bool by_chunk = done && stored_.walks_rows();
       if (!by_chunk) stored_.multiply(share, scaled);
       if (!done) return;
       for_each_chunk(share, [&](index_range chunk) {
@@ -172,8 +171,8 @@ class basic_matrix {
   /// Calls `work(part, rows)` on each thread's share of the rows, in parallel.
   template <std::invocable<std::size_t, index_range> Work>
   void for_each_row_part(const Work& work) const {
-    detail::for_each_part(shape_.parts(), [&](std::size_t part) {
-      work(part, {shape_.cuts[part], shape_.cuts[part + 1]});
+    detail::for_each_part(shape_.parts(), [work, cuts = shape_.cuts.data()](std::size_t part) {
+      work(part, {cuts[part], cuts[part + 1]});
     });
   }
 

@@ -44,20 +44,29 @@ struct band {
     for_each_row_share(a, options.threads, 1, [&](std::size_t, index_range rows) {
       for (std::size_t i = rows.first; i < rows.last; ++i) {
         const std::size_t middle = a.lower_bound(i, i);
-        const auto holds = [&](std::size_t k, std::size_t j) {
-          return a.row(i).contains(k) && a.columns[k] == j;
-        };
-        const bool has_diagonal = holds(middle, i);
+        const bool has_diagonal = holds(a, middle, i, i);
         if (kind == stored_diagonal)
           inverse[i] = invert_diagonal<Stored>(has_diagonal ? a.values[middle] : T(0), first_row + i);
         const std::size_t k = side == lower ? middle - 1 : middle + (has_diagonal ? 1 : 0);
-        const bool had = before != nullptr && before->has_adjacent[i] != 0;
-        const bool has = holds(k, predecessor(side, i)) && (had || !is_dropped(a.values[k], options));
-        if (has && !had && before != nullptr) throw outside_pattern(i, predecessor(side, i));
-        has_adjacent[i] = has || had ? 1 : 0;
-        adjacent[i] = has ? narrow_entry<Stored>(a, k, 1) : Stored(0);
+        take_adjacent(a, k, i, predecessor(side, i), options, before);
       }
     });
+  }
+
+ private:
+  /// Whether position `k` is that of entry (`i`, `j`).
+  static bool holds(const sparsity& a, std::size_t k, std::size_t i, std::size_t j) {
+    return a.row(i).contains(k) && a.columns[k] == j;
+  }
+
+  template <number T>
+  void take_adjacent(const compressed_rows<T>& a, std::size_t k, std::size_t i, std::size_t j,
+                     const matrix_options& options, const band* before) {
+    const bool had = before != nullptr && before->has_adjacent[i] != 0;
+    const bool has = holds(a, k, i, j) && (had || !is_dropped(a.values[k], options));
+    if (has && !had && before != nullptr) throw outside_pattern(i, j);
+    has_adjacent[i] = has || had ? 1 : 0;
+    adjacent[i] = has ? narrow_entry<Stored>(a, k, 1) : Stored(0);
   }
 };
 
