@@ -98,7 +98,7 @@ inline constexpr bool can_stream = true;
 
 /// Stores `values`, a multiple of 16 bytes, past the cache. `to` is aligned to 16 bytes.
 template <class Values>
-[[gnu::always_inline]] inline void store_streamed(void* to, const Values& values) {
+[[gnu::always_inline]] inline void store_streamed(void* to, Values values) {
 #pragma GCC unroll 32
   for (std::size_t k = 0; k < sizeof(Values) / 16; ++k) {
     __m128i piece;

@@ -1,6 +1,7 @@
 // Hints to the memory system about arrays that are passed through once.
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 
@@ -41,14 +42,26 @@ class stream_writer {
   /// `first` is a multiple of `N`.
   template <std::size_t N>
   [[gnu::always_inline]] void write(std::size_t first, const pack<T, N>& values) const {
-    if constexpr (can_stream && register_lanes<real_t<T>> > 1 && N * sizeof(T) % piece == 0) {
-      if (past_cache_) return store_streamed(array_ + first, values);
+    if constexpr (can_stream && register_lanes<real_t<T>> > 1 && std::has_single_bit(N) &&
+                  N * sizeof(T) >= piece) {
+      if (past_cache_) return stream(array_ + first, values);
     }
     values.store(array_ + first);
   }
 
  private:
   static constexpr std::size_t piece = 16;
+
+  // Register by register and by value: taking the address of a whole pack would keep it in memory.
+  template <std::size_t N>
+  [[gnu::always_inline]] static void stream(T* to, pack<T, N> values) {
+    if constexpr (requires { values.low; }) {
+      stream(to, values.low);
+      stream(to + values.split, values.high);
+    } else {
+      store_streamed(to, values.value);
+    }
+  }
 
   T* array_;
   bool past_cache_;

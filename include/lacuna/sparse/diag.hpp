@@ -89,7 +89,8 @@ struct diag {
           static_cast<std::size_t>(offsets().back()) * sizeof(T) + 2 * detail::vector_lookahead;
       for (std::size_t i = rows.first; i < rows.last; i += height) {
         p.template prefetch<height * sizeof(T)>(p.x(), front + i * sizeof(T));
-        const pack<T, height> sums = sum_rows<T, height>(i, p.x(), lookahead);
+        // Not const, or g++ keeps the sums in memory.
+        pack<T, height> sums = sum_rows<T, height>(i, p.x(), lookahead);
         if (i + height <= rows.last && detail::is_finite(sums.sum())) [[likely]] {
           if (!past_cache) p.template prefetch<height * sizeof(T)>(p.y() + i, detail::vector_lookahead);
           y.write(i, p.finished(i, sums));
