@@ -10,9 +10,6 @@ namespace lacuna::inline LACUNA_ABI {
 /// Compressed sparse columns: `csr` of the transpose. A product adds each column to y, and each thread
 /// takes the columns that reach its own rows. Products with the transpose run at the speed of `csr`.
 struct csc {
-  /// The format that a triangular solve, which goes by rows, uses in its place.
-  using by_rows = csr;
-
   template <storable Value>
   class storage {
    public:

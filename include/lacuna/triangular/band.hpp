@@ -35,6 +35,7 @@ struct band {
   buffer<Stored> inverse;  // empty for a unit diagonal
   buffer<Stored> adjacent;
   buffer<std::uint8_t> has_adjacent;
+  bool quotients_fit = true;  // whether every adjacent * inverse is well within the range of numbers
 
   /// With `before`, these are new values on its pattern.
   template <number T>
@@ -51,6 +52,10 @@ struct band {
         take_adjacent(a, k, i, predecessor(side, i), options, before);
       }
     });
+    for (std::size_t i = 0; i < inverse.size(); ++i) {
+      const Stored quotient = times(adjacent[i], inverse[i]);
+      quotients_fit &= is_safe_square(real(times(conjugate(quotient), quotient))) || adjacent[i] == Stored(0);
+    }
   }
 
  private:

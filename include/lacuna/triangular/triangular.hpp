@@ -36,25 +36,24 @@ template <triangle Side, number T, row_storage Storage, number Stored>
 [[gnu::flatten]] void solve_rows(const Storage& far, double far_scale, const band<Stored>& near,
                                  index_range rows, const T* b, T* x) {
   const Stored* const adjacent = near.adjacent.data();
-  const Stored* const inverses = near.inverse.empty() ? nullptr : near.inverse.data();
+  const Stored* const inverses = near.inverse.data();
+  // Dividing first keeps the division out of the wait for the predecessor.
+  const bool divide_first = !near.inverse.empty() && near.quotients_fit;
+  const bool divide_last = !near.inverse.empty() && !near.quotients_fit;
   std::size_t i = Side == lower ? rows.first : rows.last - 1;
   T previous = rows.empty() || near.has_adjacent[i] == 0 ? T(0) : x[predecessor(Side, i)];
   for (std::size_t left = rows.size(); left != 0; --left, Side == lower ? ++i : --i) {
     const T far_sum = swept_row_sum<Side>(far, i, x);
     T sum = b[i] - (far_scale == 1 ? far_sum : far_sum * convert<T>(far_scale));
     T weight = convert<T>(adjacent[i]);
-    if (inverses != nullptr) {
-      // Dividing first keeps the division out of the wait for the predecessor, if the quotient is in range.
-      const T inverse = convert<T>(inverses[i]);
-      const T quotient = times(weight, inverse);
-      if (weight != T(0) && !is_safe_square(real(times(conjugate(quotient), quotient)))) [[unlikely]] {
-        x[i] = previous = times(sum - times(weight, previous), inverse);
-        continue;
-      }
-      sum = times(sum, inverse);
-      weight = quotient;
+    if (divide_first) {
+      sum = times(sum, convert<T>(inverses[i]));
+      weight = times(weight, convert<T>(inverses[i]));
     }
-    if (weight != T(0)) sum -= times(weight, previous);
+    // Whether a row has an adjacent entry is hard to predict, and matters only next to a NaN or an infinity.
+    if (is_finite(previous) || near.has_adjacent[i] != 0) [[likely]]
+      sum -= times(weight, previous);
+    if (divide_last) sum = times(sum, convert<T>(inverses[i]));
     x[i] = previous = sum;
   }
 }
