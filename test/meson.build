@@ -84,7 +84,8 @@ foreach folder, sources : serial_tests
       dependencies: lacuna_dep,
       link_with: serial_main,
     )
-    test(folder, program, timeout: 120)
+    # The tests use more threads than there are cores, where spinning would take turns from the working ones.
+    test(folder, program, env: {'OMP_WAIT_POLICY': 'passive'}, timeout: 120)
   endif
 endforeach
 
