@@ -63,7 +63,8 @@ vector_ref(T*) -> vector_ref<T>;
 
 /// Calls `step(lanes)` over `indices`, a register at a time and then one by one.
 template <number T, class Step>
-[[gnu::flatten]] void for_each_lanes(index_range indices, Step step) {
+[[gnu::flatten]] void for_each_lanes(index_range indices, const Step& given) {
+  const Step step = given;  // a copy that no store can change, so that it stays in registers
   constexpr std::size_t width = register_lanes<T>;
   std::size_t i = indices.first;
   for (; i + width <= indices.last; i += width) step(lanes<width>{i});
