@@ -1,0 +1,96 @@
+// What a factorisation is given and what it hands back.
+#pragma once
+
+#include <concepts>
+#include <string_view>
+#include <utility>
+
+#include <lacuna/sparse/rearrange.hpp>
+
+namespace lacuna::inline LACUNA_ABI {
+
+/// How to factor. Each method reads the members that have a meaning for it.
+struct factor_options {
+  /// Pivots are dense blocks of this many rows. 0 takes the blocks of a pattern that has only full ones.
+  std::size_t block_size = 0;
+  /// If positive, a failed factorisation is tried again with each diagonal entry moved away from zero by
+  /// this share of its row's largest entry. The share doubles until it succeeds.
+  double shift = 0;
+  /// 0 takes the matrix's thread count.
+  std::size_t threads = 0;
+};
+
+/// A Q = L U in one matrix: L left of the diagonal, with its ones left out, and U on and right of it.
+template <number T>
+struct lu_factors {
+  compressed_rows<T> lu;
+  /// With more than 1, the diagonal is made of blocks, which belong to U whole and are not yet inverted.
+  std::size_t block_size = 1;
+  /// Column k of `lu` is column `column_order[k]` of A. Empty if no columns were exchanged.
+  buffer<local_index> column_order = {};
+};
+
+/// A way to factor a process's diagonal block. Its constructor analyses a pattern, and `factor` then takes
+/// values on that pattern, any number of times. Messages count rows from `first_row`.
+template <class M, class T = double>
+concept factorisation =
+    std::movable<M> && std::constructible_from<M, const sparsity&, const factor_options&> &&
+    requires(const M& method, compressed_rows<T> a, std::size_t first_row) {
+      { M::name } -> std::convertible_to<std::string_view>;
+      { method.factor(std::move(a), first_row) } -> std::same_as<lu_factors<T>>;
+    };
+
+namespace detail {
+
+/// Throws unless `pivot`, of global row `row`, can be divided by.
+template <number T>
+void require_pivot(std::string_view method, const T& pivot, std::size_t row) {
+  if (pivot == T(0)) fail<numeric_error>(method, " met a zero pivot in row ", row);
+  if (!is_finite(pivot)) fail<numeric_error>(method, " met a pivot that is not finite in row ", row);
+}
+
+/// The same square matrix with stored zeros that complete its diagonal, and each `size` x `size` block
+/// that has an entry.
+template <number T>
+compressed_rows<T> with_whole_blocks(compressed_rows<T> a, std::size_t size) {
+  std::size_t complete = 0;
+  while (size == 1 && complete < a.rows && a.find(complete, complete)) ++complete;
+  if (complete == a.rows) return a;
+  compressed_rows<T> out{{.rows = a.rows, .cols = a.cols}};
+  std::vector<std::size_t> blocks;
+  for_each_piece({0, a.rows}, size, [&](index_range rows) {
+    blocks.assign(1, rows.first / size);
+    for (std::size_t k = a.offsets[rows.first]; k < a.offsets[rows.last]; ++k)
+      blocks.push_back(a.columns[k] / size);
+    std::ranges::sort(blocks);
+    blocks.erase(std::unique(blocks.begin(), blocks.end()), blocks.end());
+    for (std::size_t i = rows.first, k = a.offsets[i]; i < rows.last; ++i) {
+      for (const std::size_t block : blocks) {
+        for (std::size_t j = block * size; j < std::min(a.cols, (block + 1) * size); ++j) {
+          out.columns.push_back(to_local(j));
+          out.values.push_back(k < a.offsets[i + 1] && a.columns[k] == j ? a.values[k++] : T(0));
+        }
+      }
+      require_local_entries(out.columns.size());
+      out.offsets.push_back(to_local(out.columns.size()));
+    }
+  });
+  return out;
+}
+
+/// a_ii += share max_j |a_ij|, in the direction of a_ii. A row of zeros counts as one of ones.
+template <number T>
+void shift_diagonal(compressed_rows<T>& a, double share) {
+  using real = real_t<T>;
+  for (std::size_t i = 0; i < a.rows; ++i) {
+    real largest(0);
+    for (std::size_t k = a.offsets[i]; k < a.offsets[i + 1]; ++k)
+      largest = std::max(largest, magnitude(a.values[k]));
+    T& entry = a.values[a.lower_bound(i, i)];
+    const T direction = entry == T(0) ? T(1) : entry / convert<T>(magnitude(entry));
+    entry += direction * convert<T>(convert<real>(share) * (largest == real(0) ? real(1) : largest));
+  }
+}
+
+}  // namespace detail
+}  // namespace lacuna::inline LACUNA_ABI
