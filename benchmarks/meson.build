@@ -15,6 +15,7 @@ executable('bench_prepare', 'harness/prepare.cpp', dependencies: lacuna_dep, kwa
 executable('bench_bandwidth', 'harness/bandwidth.cpp', dependencies: openmp_dep, kwargs: tuned)
 executable('bench_assembly', 'own/assembly.cpp', dependencies: lacuna_dep, kwargs: tuned)
 executable('bench_vectors', 'own/vectors.cpp', dependencies: lacuna_dep, kwargs: tuned)
+executable('bench_dataflow', 'own/dataflow.cpp', dependencies: lacuna_dep, kwargs: tuned)
 executable('bench_ranks', 'own/ranks.cpp', dependencies: lacuna_mpi_dep, kwargs: tuned)
 executable('bench_solve', 'own/solve.cpp', dependencies: lacuna_mpi_dep, kwargs: tuned)
 if cblas_dep.found()

@@ -5,6 +5,10 @@ serial_tests = {
     'core/float16_test.cpp',
     'core/vector_kernels_test.cpp',
   ),
+  'dataflow': files(
+    'dataflow/graph_test.cpp',
+    'dataflow/kernels_test.cpp',
+  ),
   'dense': files(
     'dense/dense_product_test.cpp',
     'dense/dense_view_test.cpp',

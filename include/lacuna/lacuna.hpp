@@ -5,6 +5,7 @@
 #include <lacuna/automatic/solve.hpp>
 #include <lacuna/core/any_operator.hpp>
 #include <lacuna/core/vector_kernels.hpp>
+#include <lacuna/dataflow/kernels.hpp>
 #include <lacuna/dense/dense_product.hpp>
 #include <lacuna/gallery/gallery.hpp>
 #include <lacuna/io/matrix_market.hpp>

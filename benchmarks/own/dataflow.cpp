@@ -1,0 +1,51 @@
+// y = A x by `multiply`, and as a fork-join in a dataflow graph.
+#include <lacuna/dataflow/kernels.hpp>
+#include <lacuna/sparse/automatic.hpp>
+
+#include "operands.hpp"
+
+namespace {
+
+template <lc::storage_format Format>
+struct operands {
+  lc::matrix<Format> A;
+  std::vector<double> x;
+  std::vector<double> y;
+
+  explicit operands(const bench::job& job)
+      : A(bench::rows_of(job.matrix), {.threads = job.threads}),
+        x(bench::operand(A.cols())),
+        y(bench::unwritten(A.rows())) {}
+
+  /// Both ways work on the same memory, since where the pages fall changes the time more than they do.
+  static std::shared_ptr<operands> shared(const bench::job& job) {
+    static std::weak_ptr<operands> last;
+    auto found = last.lock();
+    if (!found) last = found = std::make_shared<operands>(job);
+    return found;
+  }
+};
+
+/// The parameter is "plain" or "graph".
+template <lc::storage_format Format>
+bench::trial product(const bench::job& job) {
+  const auto s = operands<Format>::shared(job);
+  const auto g = std::make_shared<lc::dataflow::graph>(job.threads);
+  lc::dataflow::add_multiply(*g, "y = A x", s->A, s->x, s->y);
+  const auto run = [s, g, plain = job.parameter == "plain"] {
+    plain ? lc::multiply(s->A, s->x, s->y) : g->run();
+  };
+  const auto inspect = [s, run, a = job.matrix] {
+    s->y = bench::unwritten(a.rows);
+    run();
+    return bench::findings{bench::product_error(a, s->y), s->A.bytes(), s->A.describe()};
+  };
+  return {run, inspect};
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  return bench::serve(argc, argv,
+                      {lc::build_info(), {{"csr", product<lc::csr>}, {"automatic", product<lc::automatic>}}});
+}
