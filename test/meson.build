@@ -25,6 +25,7 @@ serial_tests = {
   ),
   'ordering': files(
     'ordering/rcm_test.cpp',
+    'ordering/reordering_test.cpp',
   ),
   'triangular': files(
     'triangular/triangular_test.cpp',

@@ -12,6 +12,8 @@
 #include <lacuna/krylov/bicgstab.hpp>
 #include <lacuna/krylov/cg.hpp>
 #include <lacuna/krylov/gmres.hpp>
+#include <lacuna/ordering/matching.hpp>
+#include <lacuna/ordering/multicolour.hpp>
 #include <lacuna/ordering/rcm.hpp>
 #include <lacuna/precond/ilu0.hpp>
 #include <lacuna/precond/jacobi.hpp>
