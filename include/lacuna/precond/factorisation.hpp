@@ -13,6 +13,19 @@ namespace lacuna::inline LACUNA_ABI {
 struct factor_options {
   /// Pivots are dense blocks of this many rows. 0 takes the blocks of a pattern that has only full ones.
   std::size_t block_size = 0;
+  /// `iluk` keeps the fill up to this level: entries of A have level 0, and a product of two has the sum of
+  /// theirs plus 1.
+  std::size_t fill_level = 1;
+  /// `ilut` drops what is no larger than this share of the largest entry in its row of A.
+  double drop_tolerance = 1e-3;
+  /// `ilut` keeps about this many entries at most for each of A, half of them in L and half in U.
+  double max_fill = 5;
+  /// `ilut` exchanges columns when the pivot is below this share of the largest candidate. 0 never does.
+  double pivot_threshold = 0.1;
+  /// Whether `ilut` starts from the order and the scales of `maximum_product_matching`.
+  bool matching = true;
+  /// The relaxation factor of `ssor`, between 0 and 2.
+  double relaxation = 1;
   /// If positive, a failed factorisation is tried again with each diagonal entry moved away from zero by
   /// this share of its row's largest entry. The share doubles until it succeeds.
   double shift = 0;
