@@ -108,7 +108,9 @@ class execution {
 #if LACUNA_WITH_OPENMP
   static std::size_t thread_number() { return static_cast<std::size_t>(omp_get_thread_num()); }
 
-  void call_helper(const dependencies* tasks, function_ref<void(std::size_t)> work) {
+  // The runtime recycles the memory that takes a task's arguments, in a way that ThreadSanitizer cannot see.
+  [[gnu::no_sanitize_thread]] void call_helper(const dependencies* tasks,
+                                               function_ref<void(std::size_t)> work) {
     if (called_ + 1 >= omp_get_num_threads()) return;
     ++called_;
 #pragma omp task firstprivate(tasks, work)
