@@ -2,6 +2,7 @@
 serial_tests = {
   'core': files(
     'core/basics_test.cpp',
+    'core/exact_sum_test.cpp',
     'core/float16_test.cpp',
     'core/vector_kernels_test.cpp',
   ),
@@ -26,6 +27,7 @@ serial_tests = {
   'ordering': files(
     'ordering/rcm_test.cpp',
     'ordering/reordering_test.cpp',
+    'ordering/transfer_schedule_test.cpp',
   ),
   'triangular': files(
     'triangular/triangular_test.cpp',
@@ -50,11 +52,15 @@ serial_tests = {
   ),
 }
 
-# These become mpi_tests, which runs on 1 to 4 ranks.
+# These become mpi_tests, which runs on 1 to 4 ranks, and its cases for the policies on 7 too.
 mpi_tests = files(
   'mpi/assembly_test.cpp',
   'mpi/guest_test.cpp',
+  'mpi/operations_test.cpp',
+  'mpi/partitions_test.cpp',
+  'mpi/policies_test.cpp',
   'mpi/products_test.cpp',
+  'mpi/reductions_test.cpp',
   'mpi/ring_multiply_test.cpp',
   'mpi/solvers_test.cpp',
   'mpi/vectors_test.cpp',
@@ -76,7 +82,7 @@ endforeach
 fusing = cpp.get_supported_arguments('-fexpensive-optimizations')
 cases = static_library('cases', all_tests,
   build_by_default: false,
-  cpp_args: program_args + fusing + ['-D_GLIBCXX_ASSERTIONS'],
+  cpp_args: program_args + fusing + ['-D_GLIBCXX_ASSERTIONS', '-DHAVE_METIS=@0@'.format(metis_dep.found().to_int())],
   cpp_pch: 'support/precompiled.hpp',
   dependencies: [lacuna_dep, lacuna_mpi_dep, catch2_dep],
   override_options: ['optimization=1'],
@@ -107,9 +113,9 @@ program = executable('mpi_tests',
 )
 # Open MPI refuses to start more ranks than there are cores unless it is told to.
 mpi_env = {'OMPI_MCA_rmaps_base_oversubscribe': '1'}
-foreach ranks : ['1', '2', '3', '4']
+foreach ranks, only : {'1': [], '2': [], '3': [], '4': [], '7': ['[policies]']}
   test('mpi-' + ranks, mpiexec,
-    args: ['-n', ranks, program],
+    args: ['-n', ranks, program] + only,
     env: mpi_env + {'LACUNA_TEST_RANKS': ranks},
     is_parallel: false,
     timeout: 120,

@@ -48,7 +48,7 @@ class multiplication {
       for (std::size_t k = 0; k < x.size(); ++k) lc::multiply(A, x[k], y[k]);
     });
     if (work_->output) write_output(*work_, a_->rows(), b_->cols(), gather(y));
-    describe(A.entries, A.format, A.bytes, "sparse times dense", seconds);
+    describe(A.entries, A.format, A.comm, A.bytes, "sparse times dense", seconds);
   }
 
   void round_the_ring() {
@@ -65,12 +65,13 @@ class multiplication {
 
     const double seconds = time([&] {
       std::ranges::fill(C.local().footprint(), T(0));
-      lc::comm::named::with(work_->comm, [&]<class Policy>(Policy) { lc::ring_multiply<Policy>(A, B, C); });
+      lc::comm::named::with_rotation(work_->comm,
+                                     [&]<class Policy>(Policy) { lc::ring_multiply<Policy>(A, B, C); });
     });
     if (work_->output) write_output(*work_, C.rows(), C.cols(), C.gather());
     const std::size_t entries = A.rows() * A.cols();
-    describe(entries, "dense: block columns", entries * sizeof(T), "dense times dense, round the ring",
-             seconds);
+    describe(entries, "dense: block columns", work_->comm == "automatic" ? "overlap" : work_->comm,
+             entries * sizeof(T), "dense times dense, round the ring", seconds);
   }
 
   void sparse_by_sparse() {
@@ -84,7 +85,7 @@ class multiplication {
       work_->on_root([&] { C = lc::detail::multiply_rows(A, B, lc::thread_count(work_->threads)); });
     });
     write_output(*work_, C);
-    describe(A.entries(), "csr", lc::detail::bytes_of(A.offsets, A.columns, A.values),
+    describe(A.entries(), "csr", "none", lc::detail::bytes_of(A.offsets, A.columns, A.values),
              text("sparse times sparse, on rank 0, with ", counted(C.entries(), "entry", "entries")),
              seconds);
     out_.record({{"product_entries", C.entries()}});
@@ -125,11 +126,11 @@ class multiplication {
     return (work_->seconds() - start) / static_cast<double>(work_->repeat);
   }
 
-  void describe(std::size_t entries, const std::string& format, std::size_t bytes, const std::string& kind,
-                double seconds) {
+  void describe(std::size_t entries, const std::string& format, const std::string& comm, std::size_t bytes,
+                const std::string& kind, double seconds) {
     a_->describe(entries, out_);
     out_.say("operand", text(b_->name(), ": ", shape_text(b_->rows(), b_->cols())));
-    describe_storage(*work_, format, bytes, out_);
+    describe_storage(*work_, format, comm, bytes, out_);
     out_.say("product", text(shape_text(a_->rows(), b_->cols()), ": ", kind));
     out_.say("time", text(seconds_text(seconds), " per product",
                           work_->repeat == 1 ? "" : text(", the mean of ", work_->repeat)));

@@ -91,7 +91,7 @@ report solve_in(const job& work, input& matrix, std::optional<input>& rhs) {
 
   report out;
   matrix.describe(exact.entries, out);
-  describe_storage(work, working.format, working.bytes, out);
+  describe_storage(work, working.format, working.comm, working.bytes, out);
   describe_result(outcome, read_seconds, assembly_seconds, out);
   return out;
 }

@@ -26,8 +26,9 @@ inline std::string storage_name(const request& wanted) {
 /// A distributed matrix of any format, precision and communication policy.
 template <class T>
 struct stored_matrix : lc::any_operator<T, lc::partition> {
-  /// Rank 0's format; the entries and bytes of all ranks.
+  /// Rank 0's format; the communication policy; the entries and bytes of all ranks.
   std::string format;
+  std::string comm;
   std::size_t entries;
   std::size_t bytes;
   /// This rank's diagonal block, which preconditioners read. Null if the matrix is rounded.
@@ -71,8 +72,8 @@ storage<T> storage_for(const request& wanted) {
 }
 
 /// Adds to a report how the matrix was held, and by how many ranks.
-inline void describe_storage(const job& work, const std::string& format, std::size_t bytes, report& out) {
-  const std::string comm = work.comm == "automatic" ? "overlap" : work.comm;
+inline void describe_storage(const job& work, const std::string& format, const std::string& comm,
+                             std::size_t bytes, report& out) {
   const std::size_t ranks = work.world.size();
   const std::size_t threads = lc::thread_count(work.threads);
   out.say("format", text(format, "; ", storage_name(work), ", ", bytes_text(bytes)));

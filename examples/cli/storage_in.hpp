@@ -30,8 +30,12 @@ struct stored_in {
                                      const lc::triplets<T>& mine, const lc::matrix_options& options) {
     auto owner = std::make_unique<const distributed>(rows, cols, mine, options);
     const distributed& a = *owner;
-    stored_matrix<T> out{lc::any_operator<T, lc::partition>(pinned{std::move(owner)}), a.local().describe(),
-                         a.entries(), a.bytes(), nullptr};
+    stored_matrix<T> out{lc::any_operator<T, lc::partition>(pinned{std::move(owner)}),
+                         a.local().describe(),
+                         std::string(a.chosen_comm()),
+                         a.entries(),
+                         a.bytes(),
+                         nullptr};
     rows.sum(std::span(&out.bytes, 1));
     if constexpr (std::same_as<Precision, T>) out.block = &a.local();
     return out;

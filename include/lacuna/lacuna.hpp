@@ -9,12 +9,14 @@
 #include <lacuna/dense/dense_product.hpp>
 #include <lacuna/gallery/gallery.hpp>
 #include <lacuna/io/matrix_market.hpp>
+#include <lacuna/io/schedule_text.hpp>
 #include <lacuna/krylov/bicgstab.hpp>
 #include <lacuna/krylov/cg.hpp>
 #include <lacuna/krylov/gmres.hpp>
 #include <lacuna/ordering/matching.hpp>
 #include <lacuna/ordering/multicolour.hpp>
 #include <lacuna/ordering/rcm.hpp>
+#include <lacuna/ordering/transfer_times.hpp>
 #include <lacuna/precond/ilu0.hpp>
 #include <lacuna/precond/jacobi.hpp>
 #include <lacuna/sparse/analysis.hpp>

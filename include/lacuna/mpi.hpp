@@ -4,8 +4,11 @@
 #include <lacuna/lacuna.hpp>
 #include <lacuna/mpi/column_blocks.hpp>
 #include <lacuna/mpi/comm_named.hpp>
-#include <lacuna/mpi/comm_overlap.hpp>
-#include <lacuna/mpi/comm_ring.hpp>
 #include <lacuna/mpi/distributed_matrix.hpp>
 #include <lacuna/mpi/environment.hpp>
+#include <lacuna/mpi/ghost_exchange.hpp>
+#include <lacuna/mpi/matrix_edits.hpp>
+#include <lacuna/mpi/matrix_gather.hpp>
+#include <lacuna/mpi/matrix_operations.hpp>
+#include <lacuna/mpi/partition_graph.hpp>
 #include <lacuna/mpi/ring_multiply.hpp>

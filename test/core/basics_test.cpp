@@ -1,8 +1,10 @@
 // Indices, messages, buffers, threads and the operator seam.
 
 #include <catch2/catch.hpp>
+#include <random>
 
 #include <lacuna/core/buffer.hpp>
+#include <lacuna/core/index_set.hpp>
 #include <lacuna/core/linear_operator.hpp>
 #include <lacuna/core/threads.hpp>
 
@@ -96,4 +98,22 @@ TEST_CASE("a user's operator works with every checked product") {
   check_error([&] { lc::multiply(a, x, all.last(2)); }, {"x and y", "overlap"});
   check_error([&] { lc::multiply_add(a, reals(3), all.first(2), all.last(2)); }, {"b and y", "overlap"});
   check_error([&] { lc::multiply_add(a, x, reals(3), y); }, {"b has length 3", "length 2"});
+}
+
+TEST_CASE("an index set numbers its distinct indices in order") {
+  std::mt19937_64 random(3);
+  for (const std::size_t spread : {std::size_t{1}, std::size_t{3}, std::size_t{1000}, SIZE_MAX}) {
+    for (const std::size_t count : {0U, 1U, 2U, 500U}) {
+      std::vector<std::size_t> all(count);
+      for (std::size_t& index : all) index = random() % spread;
+      const lc::detail::index_set set(count, [&](std::size_t k) { return all[k]; });
+      std::ranges::sort(all);
+      all.erase(std::unique(all.begin(), all.end()), all.end());
+      CHECK(std::ranges::equal(set.all(), all));
+      CHECK(std::ranges::all_of(all, [&](std::size_t index) {
+        return set[set.place_of(index)] == index && set.place_of(index + 1) == set.place_of(index) + 1 &&
+               set.contains(index + 1) == std::ranges::binary_search(all, index + 1);
+      }));
+    }
+  }
 }

@@ -37,15 +37,6 @@ lc::triplets<double> diagonal_and(int row, int col, double value) {
 
 }  // namespace
 
-TEST_CASE("an even split gives the first ranks one index more") {
-  const std::array<std::vector<std::size_t>, 4> starts{{{0, 7}, {0, 4, 7}, {0, 3, 5, 7}, {0, 2, 4, 6, 7}}};
-  const auto seven = lc::partition::even(world(), 7);
-  if (ranks::size() > starts.size()) return;
-  const auto& expected = starts[ranks::size() - 1];
-  CHECK(seven.owned() == lc::index_range{expected[ranks::rank()], expected[ranks::rank() + 1]});
-  for (std::size_t i = 0; i < 7; ++i) CHECK(seven.owned_by(seven.owner_of(i)).contains(i));
-}
-
 TEST_CASE("edits from any rank apply in rank order") {
   constexpr std::size_t n = 9;
   for (std::uint64_t seed = 1; seed <= 3; ++seed) {
@@ -72,6 +63,36 @@ TEST_CASE("edits from any rank apply in rank order") {
   }
 }
 
+TEST_CASE("a rank's own CSR rows build and update a matrix, sorted or not") {
+  const auto rows = ranks::uneven(8, 1);
+  for (const bool sorted : {true, false}) {
+    std::vector<int> offsets{0};
+    std::vector<long> columns;
+    std::vector<float> values;
+    for (auto i = static_cast<long>(rows.first()); i < static_cast<long>(rows.owned().last); ++i) {
+      for (const long j : sorted ? std::vector{0L, 1L, 7L} : std::vector{7L, 1L, 0L, 7L}) {
+        columns.push_back(j);
+        values.push_back(static_cast<float>(10 * i + j) / (!sorted && j == 7 ? 2.0F : 1.0F));
+      }
+      offsets.push_back(static_cast<int>(columns.size()));
+    }
+    const lc::csr_rows mine(offsets, columns, values);
+    matrix A(rows, mine, {.comm = "overlap"});
+    CHECK(A.entries() == 24);
+    CHECK(column_of(A, 7) == doubles{7, 17, 27, 37, 47, 57, 67, 77});
+    for (float& value : values) value = -value;
+    A.update(mine);
+    CHECK(column_of(A, 1) == doubles{-1, -11, -21, -31, -41, -51, -61, -71});
+
+    if (rows.owned().contains(7)) columns.back() = 8;
+    check_error([&] { A.update(mine); }, {"entry (7, 8) is out of range"});
+    if (rows.owned().contains(7)) ++offsets.back();
+    check_error([&] { A.update(mine); }, {"row 7 has the offsets"});
+    if (is_last()) offsets.push_back(0);
+    check_error([&] { A.update(lc::csr_rows(offsets, columns, values)); }, {"offsets"});
+  }
+}
+
 TEST_CASE("sums that round go in rank order too") {
   lc::triplets<double> mine(4, 4);
   double expected = 0;
@@ -87,6 +108,10 @@ TEST_CASE("sums that round go in rank order too") {
 TEST_CASE("only the columns that a rank needs are its ghosts") {
   const matrix A(world(), diagonal_and(7, 1, 1));
   const std::vector<std::size_t> ghosts(A.ghosts().begin(), A.ghosts().end());
+  lc::triplets<double> erased = diagonal_and(0, 7, 1);
+  erased.erase(0, 7);
+  erased.erase(7, 0);
+  CHECK(matrix(world(), erased).ghosts().empty());
   CHECK(ghosts ==
         (is_last() && ranks::size() > 1 ? std::vector<std::size_t>{0, 1} : std::vector<std::size_t>{}));
 }
@@ -104,7 +129,7 @@ TEST_CASE("what one rank gets wrong in assembly is an error on all, in global in
 
   const auto eight = lc::partition::even(world(), 8);
   check_error([&] { matrix(eight, lc::triplets<double>(8, is_last() ? 9 : 8)); }, {"8 x 9", "8 x 8"});
-  check_error([&] { matrix(eight, diagonal_and(0, 0, 1), {.comm = is_last() ? "post" : "ring"}); },
+  check_error([&] { matrix(eight, diagonal_and(0, 0, 1), {.comm = "post"}); },
               {"unknown communication policy 'post'"});
   check_error([&] { matrix(eight, diagonal_and(0, 0, 1), {.drop_tolerance = is_last() ? -1.0 : 0.0}); },
               {"drop_tolerance"});
@@ -116,17 +141,22 @@ TEST_CASE("what one rank gets wrong in assembly is an error on all, in global in
   check_error([] { lc::partition::even(world(), 8, is_last() ? 2 : 1); }, {"disagree on the block size"});
   check_error([&] { matrix(eight, diagonal_and(0, 0, 1), {.comm = is_last() ? "overlap" : "ring"}); },
               {"disagree on the communication policy"});
+  const auto lopsided = lc::partition::from_local_size(world(), is_last() ? 8 : 0);
+  check_error([&] { matrix(is_last() ? lopsided : eight, eight, diagonal_and(0, 0, 1)); },
+              {"disagree on how the rows are split"});
 }
 
-TEST_CASE("an update that fails is an error on all ranks, and a later one succeeds") {
+TEST_CASE("an update that fails is an error on all ranks, and changes none") {
   matrix A(world(), diagonal_and(6, 1, 1));
   for (const auto& [i, j] : {std::pair{7, 6}, {7, 1}, {6, 0}, {0, 7}}) {
-    const lc::triplets<double> mine = diagonal_and(i, j, 1);
+    lc::triplets<double> mine = diagonal_and(i, j, 1);
+    mine.add(1, 1, 5);
     check_error<lc::numeric_error>([&] { A.update(mine); },
                                    {"entry " + lc::detail::text("(", i, ", ", j, ") is not in the pattern")});
   }
   check_error<lc::numeric_error>([&] { A.update(diagonal_and(7, 0, 1e60)); }, {"entry (7, 0)", "overflows"});
   check_error([&] { A.update(lc::triplets<double>(is_last() ? 7 : 8, 8)); }, {"7 x 8", "8 x 8"});
+  CHECK(column_of(A, 1) == doubles{0, 1, 0, 0, 0, 0, 1, 0});
   A.update(diagonal_and(7, 0, 2));
   CHECK(column_of(A, 0) == doubles{1, 0, 0, 0, 0, 0, 0, 3});
   CHECK(column_of(A, 1) == doubles{0, 1, 0, 0, 0, 0, 0, 0});
@@ -147,6 +177,9 @@ TEST_CASE("vectors that do not suit the matrix are an error on all ranks, empty 
   const matrix flat(world(), lc::triplets<double>(2, 3));
   auto x = A.make_vector();
   check_error([&] { lc::multiply(A, x, x); }, {"x and y are the same vector"});
+  auto longer = flat.make_domain_vector();
+  const matrix inner(longer.space().sub({0, 2}), longer.space().sub({1, 3}), lc::triplets<double>(2, 2));
+  check_error([&] { lc::multiply(inner, longer.sub({1, 3}), longer.sub({0, 2})); }, {"overlap"});
   check_error([&] { lc::multiply(A, flat.make_domain_vector(), x); }, {"x has length 3", "length 2"});
   check_error([&] { (void)flat.make_vector(); }, {"make_domain_vector", "2 x 3"});
   if (ranks::size() == 1) return;

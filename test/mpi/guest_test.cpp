@@ -3,7 +3,7 @@
 #include <catch2/catch.hpp>
 #include <optional>
 
-#include <lacuna/mpi/comm_ring.hpp>
+#include <lacuna/mpi/comm_named.hpp>
 #include <lacuna/mpi/distributed_matrix.hpp>
 #include <lacuna/mpi/environment.hpp>
 
@@ -21,9 +21,10 @@ struct {
   int live_requests = 0;
   int duplicates = 0;
   int frees = 0;
+  int live_windows = 0;
 } calls;
 
-using matrix = lc::distributed_matrix<lc::csr>;
+using matrix = lc::distributed_matrix<lc::csr, double, lc::comm::named>;
 
 /// y_i = x_(i + 1), round a ring of 8.
 lc::triplets<double> shift(const lc::mpi::communicator& group) {
@@ -78,6 +79,19 @@ int MPI_Request_free(MPI_Request* request) {
   --calls.live_requests;
   return PMPI_Request_free(request);
 }
+int MPI_Win_allocate(MPI_Aint size, int unit, MPI_Info info, MPI_Comm comm, void* memory, MPI_Win* made) {
+  ++calls.live_windows;
+  return PMPI_Win_allocate(size, unit, info, comm, memory, made);
+}
+int MPI_Win_allocate_shared(MPI_Aint size, int unit, MPI_Info info, MPI_Comm comm, void* memory,
+                            MPI_Win* made) {
+  ++calls.live_windows;
+  return PMPI_Win_allocate_shared(size, unit, info, comm, memory, made);
+}
+int MPI_Win_free(MPI_Win* window) {
+  --calls.live_windows;
+  return PMPI_Win_free(window);
+}
 int MPI_Comm_dup(MPI_Comm comm, MPI_Comm* copy) {
   ++calls.duplicates;
   return PMPI_Comm_dup(comm, copy);
@@ -114,8 +128,9 @@ TEST_CASE("waits yield when ranks outnumber cores, and spin when they do not") {
 
 // The run's exit code is the check.
 TEST_CASE("a matrix may be alive at MPI_Finalize") {
-  static const matrix A(world(), shift(world()));
-  check_shifts(A);
+  static std::vector<matrix> survivors;
+  for (const char* comm : {"overlap", "window_put", "shared", "neighbor"})
+    check_shifts(survivors.emplace_back(world(), shift(world()), lc::matrix_options{.comm = comm}));
 }
 
 TEST_CASE("an environment leaves running an MPI that the application started") {
@@ -126,16 +141,38 @@ TEST_CASE("an environment leaves running an MPI that the application started") {
   support::check_error([] { lc::mpi::communicator{MPI_COMM_NULL}; }, {"MPI_COMM_NULL"});
 }
 
-TEST_CASE("a matrix outlives the user's sub-communicator, and then frees the duplicate") {
-  MPI_Comm half = MPI_COMM_NULL;
-  MPI_Comm_split(MPI_COMM_WORLD, support::world_rank() % 2, 0, &half);
+TEST_CASE("a matrix outlives the user's sub-communicator, whose handles the same ranks' next one frees") {
+  const auto split = [] {
+    MPI_Comm half = MPI_COMM_NULL;
+    MPI_Comm_split(MPI_COMM_WORLD, support::world_rank() % 2, 0, &half);
+    return half;
+  };
+  MPI_Comm half = split();
+  const int windows = calls.live_windows;
   std::optional<matrix> A;
-  A.emplace(lc::mpi::communicator(half), shift(lc::mpi::communicator(half)));
+  A.emplace(lc::mpi::communicator(half), shift(lc::mpi::communicator(half)),
+            lc::matrix_options{.comm = "window_get"});
   MPI_Comm_free(&half);
   check_shifts(*A);
-  const int before = calls.frees;
+  const auto before = calls;
   A.reset();
-  CHECK(calls.frees == before + 1);
+  CHECK(calls.frees == before.frees);
+  CHECK(calls.live_windows == windows + 1);
+  half = split();
+  CHECK(lc::mpi::communicator(half).size() > 0);
+  CHECK(calls.live_windows == windows);
+  MPI_Comm_free(&half);
+}
+
+TEST_CASE("a window stays while any rank still has its matrix") {
+  const matrix sweeper(world(), shift(world()), {.comm = "overlap"});
+  const int before = calls.live_windows;
+  std::optional<matrix> A(std::in_place, world(), shift(world()), lc::matrix_options{.comm = "shared"});
+  for (const bool gone : {false, true}) {
+    if (gone || !ranks::is_last()) A.reset();
+    check_shifts(matrix(world(), shift(world()), {.comm = "overlap"}));
+    CHECK(calls.live_windows == before + (gone ? 0 : 1));
+  }
 }
 
 TEST_CASE("freeing a communicator frees the library's duplicate of it") {
@@ -153,9 +190,10 @@ TEST_CASE("no handles run out over 5,000 vectors, and more matrices than MPICH h
   const std::vector vectors(5'000, A.make_vector(1));
   CHECK(lc::dot(vectors.front(), vectors.back()) == 8);
   const lc::triplets<double> mine = shift(world());
-  for (int k = 0; k < 2'100; ++k) matrix(A.range_space(), mine);
+  for (int k = 0; k < 2'100; ++k) matrix(A.range_space(), mine, {.comm = k < 2'099 ? "shared" : "overlap"});
   CHECK(calls.duplicates == before.duplicates);
   CHECK(calls.live_requests == before.live_requests);
+  CHECK(calls.live_windows == before.live_windows);
   check_shifts(A);
 }
 

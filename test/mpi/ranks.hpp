@@ -37,6 +37,14 @@ lacuna::triplets<T> dealt(const lacuna::triplets<T>& all) {
   return mine;
 }
 
+/// Ranks own nothing and twice their share in turn, from rank `empty` on.
+inline lacuna::partition uneven(std::size_t count, std::size_t empty) {
+  const std::size_t owners = std::max<std::size_t>(1, (size() + empty) / 2);
+  const bool owns = size() == 1 || rank() % 2 != empty;
+  return lacuna::partition::from_local_size(world(),
+                                            owns ? lacuna::even_part(count, owners, rank() / 2).size() : 0);
+}
+
 template <class T>
 lacuna::distributed_vector<T> spread(const lacuna::partition& owners, const std::vector<T>& whole) {
   lacuna::distributed_vector<T> out(owners);

@@ -1,5 +1,7 @@
 #include <catch2/catch.hpp>
 
+#include <lacuna/mpi/ghost_exchange.hpp>
+
 #include "mpi/ranks.hpp"
 #include "support/allocations.hpp"
 #include "support/own_number.hpp"
@@ -11,6 +13,14 @@ using support::wide;
 using support::wide_vector;
 
 namespace {
+
+using doubles = std::vector<double>;
+
+lc::distributed_vector<double> counting(const lc::partition& owners) {
+  lc::distributed_vector<double> x(owners);
+  x.generate([](std::size_t i) { return static_cast<double>(i); });
+  return x;
+}
 
 struct answers {
   wide_vector combined;
@@ -88,6 +98,90 @@ TEST_CASE("scatter and gather work from any root, and their errors reach all ran
   check_error([&] { x.scatter(std::span(whole).first(3)); }, {"cannot scatter 3 values"});
   check_error([&] { (void)x.gather(ranks::size()); }, {"there is no rank"});
   if (ranks::size() > 1) check_error([&] { (void)x.gather(ranks::rank()); }, {"disagree on the root"});
+}
+
+TEST_CASE("a sub-vector is a view that kernels take") {
+  auto x = counting(ranks::uneven(11, 1));
+  CHECK(lc::norm1(std::as_const(x).sub({3, 7})) == 3 + 4 + 5 + 6);
+  CHECK(lc::norm1(x.sub({11, 11})) == 0);
+  const lc::distributed_vector<double> copy(x.sub({8, 11}));
+  lc::axpy(-2.0, copy, x.sub({8, 11}));
+  lc::fill(x.sub({0, 2}), 7);
+  CHECK(ranks::collected(copy) == doubles{8, 9, 10});
+  CHECK(ranks::collected(x) == doubles{7, 7, 2, 3, 4, 5, 6, 7, -8, -9, -10});
+  check_error([&] { (void)x.sub({4, 12}); }, {"[4, 12) are out of range for length 11"});
+}
+
+TEST_CASE("any rank reads, adds to and sets any elements") {
+  auto x = counting(ranks::uneven(9, 0));
+  const auto rank = static_cast<double>(ranks::rank());
+  const auto size = static_cast<double>(ranks::size());
+  CHECK(x.values_at({8, ranks::rank(), 0, 8}) == doubles{8, rank, 0, 8});
+  x.add({0, 8, 0}, {1, 2, 3});
+  x.insert({4}, {rank});
+  CHECK(ranks::collected(x) == doubles{4 * size, 1, 2, 3, size - 1, 5, 6, 7, 8 + 2 * size});
+  check_error([&] { (void)x.values_at({ranks::is_last() ? -1 : 0}); }, {"index -1 is out of range"});
+  check_error([&] { x.add({1, 2}, doubles(ranks::is_last() ? 1 : 2)); }, {"2 indices were given 1 values"});
+}
+
+TEST_CASE("vectors are redistributed and swapped") {
+  auto x = counting(ranks::uneven(9, 0));
+  auto y = x.redistributed(ranks::uneven(9, 1));
+  lc::fill(x, -1);
+  swap(x, y);
+  CHECK(x.space() == ranks::uneven(9, 1));
+  CHECK(ranks::collected(x) == doubles{0, 1, 2, 3, 4, 5, 6, 7, 8});
+  CHECK(ranks::collected(y) == doubles(9, -1));
+  check_error([&] { (void)x.redistributed(ranks::uneven(8, 1)); }, {"9 indices by a partition of 8"});
+}
+
+TEST_CASE("ranks send their parts round a ring, however long") {
+  const std::size_t next = (ranks::rank() + 1) % ranks::size();
+  const std::size_t previous = (ranks::rank() + ranks::size() - 1) % ranks::size();
+  for (const std::size_t length : {0U, 300'000U}) {
+    const auto x = counting(lc::partition::from_local_size(world(), length));
+    lc::distributed_vector<double> y(x.space());
+    const auto sent = x.send(next);
+    y.receive(previous);
+    CHECK(std::ranges::equal(y.local(), std::views::iota(previous * length, (previous + 1) * length), {}, {},
+                             [](std::size_t i) { return static_cast<double>(i); }));
+  }
+  const doubles three{1, 2, 3};
+  const auto sent = lc::mpi::send(world(), three, next);
+  check_error([&] { counting(lc::partition::from_local_size(world(), 2)).receive(previous); },
+              {"sent 3 elements"});
+}
+
+TEST_CASE("ghosts come from their owners, and sum back into them") {
+  auto x = counting(ranks::uneven(12, 1));
+  const auto size = static_cast<double>(ranks::size());
+  lc::ghost_exchange<double> some(x.space(), {11, 0, 5, 11, ranks::rank()});
+  bool ran = false;
+  const std::span<double> values = some.update(x, [&] { ran = true; });
+  CHECK(ran);
+  CHECK(std::ranges::equal(values, doubles{11, 0, 5, 11, static_cast<double>(ranks::rank())}));
+  std::ranges::copy(doubles{1, 2, 3, 4, 0}, values.begin());
+  some.add_to(x);
+  CHECK(ranks::collected(x) == doubles{2 * size, 1, 2, 3, 4, 5 + 3 * size, 6, 7, 8, 9, 10, 11 + 5 * size});
+  check_error([&] { lc::ghost_exchange<double>(x.space(), {ranks::is_last() ? 12 : 0}); },
+              {"index 12 is out of range"});
+}
+
+TEST_CASE("narrow ghosts round to their type at any scale, in fewer bytes") {
+  lc::distributed_vector<double> x(lc::partition::from_local_size(world(), 100));
+  const std::size_t first = (x.first() + 100) % x.size();
+  lc::ghost_exchange<double, lc::comm::narrow<lc::half>> next(x.space(),
+                                                              std::views::iota(first, first + 100));
+  for (const double scale : {1e-300, 1.0, 1e300}) {
+    x.generate([&](std::size_t i) { return i % 100 == 0 ? HUGE_VAL : scale * (1 + 0x1p-10 + 0x1p-30); });
+    const std::size_t before = world().counters().bytes;
+    const auto values = next.update(x);
+    CHECK(values[0] == HUGE_VAL);
+    CHECK(values[1] / scale == Approx(1).epsilon(0x1p-9));
+    if (ranks::size() == 1) continue;
+    CHECK(world().counters().bytes - before == 101 * sizeof(lc::half));
+    CHECK((scale != 1 || values[1] == 1 + 0x1p-10));
+  }
 }
 
 TEST_CASE("agree throws the lowest failing rank's error everywhere, and keeps its type") {

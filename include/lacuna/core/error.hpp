@@ -112,6 +112,12 @@ inline void require_factors(std::size_t a_rows, std::size_t a_cols, std::size_t 
   }
 }
 
+inline void require_summands(std::size_t a_rows, std::size_t a_cols, std::size_t b_rows, std::size_t b_cols) {
+  if (a_rows != b_rows || a_cols != b_cols)
+    fail<argument_error>("cannot add a ", shape_text(a_rows, a_cols), " matrix and a ",
+                         shape_text(b_rows, b_cols), " one");
+}
+
 /// A fault in one entry. It keeps the place apart, so that a rank can restate it in global indices.
 class entry_error : public numeric_error {
  public:

@@ -42,6 +42,14 @@ class product {
   }
   [[nodiscard]] bool is_from_memory() const { return far_; }
 
+  /// The same product, for which an operator that narrows its ghosts must send them in full.
+  [[nodiscard]] product with_full_ghosts() const {
+    product marked = *this;
+    marked.full_ghosts_ = true;
+    return marked;
+  }
+  [[nodiscard]] bool needs_full_ghosts() const { return full_ghosts_; }
+
   /// Asks for the `Bytes` that lie `distance` past `at`, unless the operands are in cache anyway.
   template <std::size_t Bytes = detail::cache_line>
   [[gnu::always_inline]] void prefetch(const void* at,
@@ -102,6 +110,7 @@ class product {
   T beta_ = T(0);
   bool scaled_ = false;
   bool far_ = false;
+  bool full_ghosts_ = false;
 };
 
 /// Vector work fused into a product. It is called once for each chunk of rows of y, as soon as they are

@@ -9,15 +9,17 @@
 #include <lacuna/core/error.hpp>
 #include <lacuna/core/function_ref.hpp>
 #include <lacuna/core/number.hpp>
+#include <lacuna/core/reduction.hpp>
 #include <lacuna/core/threads.hpp>
 
 namespace lacuna::inline LACUNA_ABI {
 
 /// Where vectors live. This process holds `size()` of their `global_size()` elements, from `first()` on.
 ///
-/// `sum` and `max` replace each value with its reduction over all processes. `agree` runs a step and throws,
-/// everywhere, what it threw anywhere. `require_same` throws, everywhere, unless a named vector's
-/// space matches. Every process must make these calls in the same order.
+/// `sum` and `max` replace each value with its reduction over all processes, and `is_exact` says whether
+/// inner products are to be summed without rounding. `agree` runs a step and throws, everywhere, what it
+/// threw anywhere. `require_same` throws, everywhere, unless a named vector's space matches. Every process
+/// must make these calls in the same order.
 template <class S>
 concept space =
     requires(const S& s, std::span<double> values, function_ref<void()> step, std::string_view name) {
@@ -25,6 +27,7 @@ concept space =
       { s.first() } -> std::same_as<std::size_t>;
       { s.global_size() } -> std::same_as<std::size_t>;
       { s.threads() } -> std::same_as<std::size_t>;
+      { s.is_exact() } -> std::same_as<bool>;
       s.sum(values);
       s.max(values);
       s.agree(step);
@@ -40,6 +43,15 @@ class serial_space {
   [[nodiscard]] std::size_t global_size() const { return size_; }
   [[nodiscard]] std::size_t threads() const { return threads_; }
   [[nodiscard]] static std::size_t first() { return 0; }
+
+  /// The same space under another reduction policy.
+  template <reduction_policy Reduce>
+  [[nodiscard]] serial_space with_reduction() const {
+    serial_space copy = *this;
+    copy.exact_ = detail::exact_reduction<Reduce>;
+    return copy;
+  }
+  [[nodiscard]] bool is_exact() const { return exact_; }
 
   template <class T>
   static void sum(std::span<T> /*values*/) {}
@@ -57,6 +69,7 @@ class serial_space {
  private:
   std::size_t size_;
   std::size_t threads_;
+  bool exact_ = false;
 };
 
 /// A contiguous range of numbers, such as `std::vector<double>`, `std::span` or `std::array`.
@@ -69,6 +82,13 @@ template <class V>
 concept placed_vector = requires(V& v) {
   requires space<std::remove_cvref_t<decltype(v.space())>>;
   requires plain_vector<decltype(v.local())>;
+};
+
+/// Which vector a placed one is or views, and which of its global indices. A process that holds none of the
+/// elements can tell from it whether two vectors overlap.
+struct vector_origin {
+  const void* vector;
+  index_range indices;
 };
 
 /// Either kind of vector.
@@ -136,8 +156,11 @@ bool overlap(std::span<const T> a, std::span<const T> b) {
 /// Throws if an input and an output share memory. A rank that holds no elements of them sees it too.
 template <any_vector In, any_vector Out>
 void require_apart(const In& in, const Out& out, std::string_view names) {
-  const bool same =
-      placed_vector<const In> && static_cast<const void*>(&in) == static_cast<const void*>(&out);
+  bool same = false;
+  if constexpr (requires { in.origin(), out.origin(); }) {
+    same = in.origin().vector == out.origin().vector &&
+           !intersection(in.origin().indices, out.origin().indices).empty();
+  }
   if (same || overlap<element_t<In>>(local_part(in), local_part(out))) {
     fail<argument_error>(names, " are the same vector or overlap; the result needs memory of its own");
   }

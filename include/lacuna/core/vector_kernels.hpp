@@ -4,7 +4,9 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <mutex>
 
+#include <lacuna/core/exact_sum.hpp>
 #include <lacuna/core/lanes.hpp>
 #include <lacuna/core/space.hpp>
 
@@ -37,13 +39,65 @@ T fold_chunks(std::size_t size, std::size_t threads, function_ref<T(index_range)
   return partial[0];
 }
 
-/// The sum of `of(chunk)` over a whole space.
+/// Whether a space asks for exact sums. Throws if it does and `T` has none.
 template <number T, space Space>
-T sum_over(const Space& home, function_ref<T(index_range)> of) {
+bool sums_exactly(const Space& home) {
+  if (home.is_exact() && !exactly_summable<T>)
+    fail<argument_error>("reduce::reproducible needs float, double or long double, real or complex");
+  return home.is_exact();
+}
+
+/// A sum over a whole space. `rounded(chunk)` gives a chunk's share, and `exact(sum, indices)` adds the same
+/// terms to an `exact_sum`.
+template <number T, space Space, class Exact>
+T sum_over(const Space& home, function_ref<T(index_range)> rounded, const Exact& exact) {
+  if (sums_exactly<T>(home)) {
+    if constexpr (exactly_summable<T>) {
+      exact_sum<T> all;
+      std::mutex turn;
+      for_each_share(home.size(), parts_for(home.size(), home.threads()),
+                     [&](std::size_t, index_range share) {
+                       exact_sum<T> own;
+                       exact(own, share);
+                       const std::scoped_lock lock(turn);
+                       all.add(own);
+                     });
+      return all.total_over(home);
+    }
+  }
   T total =
-      fold_chunks<T>(home.size(), home.threads(), of, [](const T& a, const T& b) -> T { return a + b; });
+      fold_chunks<T>(home.size(), home.threads(), rounded, [](const T& a, const T& b) -> T { return a + b; });
   home.sum(std::span(&total, 1));
   return total;
+}
+
+/// The sum of the real `term(i)` over a whole space.
+template <number Real, space Space, class Term>
+Real sum_terms(const Space& home, const Term& term) {
+  const auto rounded = [&](index_range chunk) {
+    Real sum(0);
+    for (std::size_t i = chunk.first; i < chunk.last; ++i) sum += term(i);
+    return sum;
+  };
+  return sum_over<Real>(home, rounded, [&](auto& sum, index_range some) { sum.add(some, term); });
+}
+
+/// The sum of conj(x_i) y_i over a whole space.
+template <number T, space Space>
+T sum_products(const Space& home, const T* x, const T* y) {
+  return sum_over<T>(
+      home, [=](index_range chunk) { return dot_over(chunk, x, y); },
+      [=](auto& sum, index_range some) { sum.add_products(some, x, y); });
+}
+
+/// The space of `x`, under the policy `Reduce` unless that is void.
+template <class Reduce, any_vector X>
+decltype(auto) reducing_space(const X& x) {
+  if constexpr (std::is_void_v<Reduce>) {
+    return space_of(x);
+  } else {
+    return space_of(x).template with_reduction<Reduce>();
+  }
 }
 
 /// The larger of two sizes; NaN if either is.
@@ -82,13 +136,9 @@ real_t<T> norm_from_square(const Space& home, const T* x, const real_t<T>& squar
   if (is_safe_square(square)) return square_root(square);
   const real most = largest_in(home, x);
   if (most == real(0) || !is_finite(most)) return most;
-  return most * square_root(sum_over<real>(home, [&](index_range chunk) {
-           real sum(0);
-           for (std::size_t i = chunk.first; i < chunk.last; ++i) {
-             const real ratio = magnitude(x[i]) / most;
-             sum += ratio * ratio;
-           }
-           return sum;
+  return most * square_root(sum_terms<real>(home, [&](std::size_t i) {
+           const real ratio = magnitude(x[i]) / most;
+           return ratio * ratio;
          }));
 }
 
@@ -132,32 +182,28 @@ void axpy(const element_t<X>& alpha, const X& x, Y&& y) {
   axpby(alpha, x, element_t<X>(1), y);
 }
 
-/// The sum of conj(x_i) y_i.
-template <any_vector X, vector_of<element_t<X>> Y>
+/// The sum of conj(x_i) y_i. It follows the reduction policy of x's space, or one that is named, as in
+/// `dot<reduce::reproducible>(x, y)`. So do the norms.
+template <class Reduce = void, any_vector X, vector_of<element_t<X>> Y>
 element_t<X> dot(const X& x, const Y& y) {
-  using T = element_t<X>;
-  const auto& home = space_of(x);
-  const T* const left = local_part(x).data();
-  const T* const right = detail::checked_part(home, y, "y", "x").data();
-  return detail::sum_over<T>(home, [=](index_range chunk) { return detail::dot_over(chunk, left, right); });
+  const auto& home = detail::reducing_space<Reduce>(x);
+  return detail::sum_products<element_t<X>>(home, local_part(x).data(),
+                                            detail::checked_part(home, y, "y", "x").data());
 }
 
 /// The sum of |x_i|.
-template <any_vector X>
+template <class Reduce = void, any_vector X>
 real_t<element_t<X>> norm1(const X& x) {
-  using real = real_t<element_t<X>>;
-  const auto all = local_part(x);
-  return detail::sum_over<real>(space_of(x), [all](index_range chunk) {
-    real sum(0);
-    for (std::size_t i = chunk.first; i < chunk.last; ++i) sum += detail::magnitude(all[i]);
-    return sum;
-  });
+  return detail::sum_terms<real_t<element_t<X>>>(
+      detail::reducing_space<Reduce>(x),
+      [all = local_part(x).data()](std::size_t i) { return detail::magnitude(all[i]); });
 }
 
 /// The Euclidean length, even where the squares overflow or underflow.
-template <any_vector X>
+template <class Reduce = void, any_vector X>
 real_t<element_t<X>> norm2(const X& x) {
-  return detail::norm_from_square<element_t<X>>(space_of(x), local_part(x).data(), detail::real(dot(x, x)));
+  return detail::norm_from_square<element_t<X>>(detail::reducing_space<Reduce>(x), local_part(x).data(),
+                                                detail::real(dot<Reduce>(x, x)));
 }
 
 /// The largest |x_i|, or NaN if any is.

@@ -126,7 +126,7 @@ class cycles {
   real_type true_residual() {
     T square(0);
     s_->reduce(std::array{inner{r_, r_}}, {&square, 1}, [&](chunk_hook done) {
-      exact_({T(-1), x_.data, T(1), b_.data, r_.data}, done);
+      exact_(product<T>(T(-1), x_.data, T(1), b_.data, r_.data).with_full_ghosts(), done);
     });
     return s_->norm(r_, square);
   }

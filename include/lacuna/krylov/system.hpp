@@ -7,8 +7,8 @@
 #include <span>
 #include <vector>
 
+#include <lacuna/core/inner_products.hpp>
 #include <lacuna/core/product.hpp>
-#include <lacuna/core/vector_kernels.hpp>
 
 namespace lacuna::inline LACUNA_ABI::detail {
 
@@ -32,7 +32,8 @@ class krylov_system {
   using preconditioner_ref = function_ref<void(std::span<const T>, std::span<T>)>;
 
   /// An empty `m` is the identity.
-  krylov_system(const Space& home, operator_ref a, preconditioner_ref m) : home_(&home), a_(a), m_(m) {}
+  krylov_system(const Space& home, operator_ref a, preconditioner_ref m)
+      : home_(&home), a_(a), m_(m), partial_(home) {}
 
   [[nodiscard]] const Space& home() const { return *home_; }
 
@@ -42,10 +43,7 @@ class krylov_system {
     const std::size_t stagger = vectors_.size() % 16 * (256 / std::min<std::size_t>(sizeof(T), 256));
     return {vectors_.emplace_back(home_->size() + stagger).data() + stagger};
   }
-  void reserve_sums(std::size_t count) {
-    stride_ = std::max(stride_, round_up(count, 16));
-    partial_.resize(stride_ * home_->threads());
-  }
+  void reserve_sums(std::size_t count) { partial_.reserve(count); }
 
   /// y = A x. Returns the inner products, which may involve the new y.
   template <std::same_as<inner<T>>... Inners>
@@ -105,16 +103,11 @@ class krylov_system {
   /// Takes the inner products on each chunk that `run` reports, and adds them up over threads and ranks.
   void reduce(std::span<const inner<T>> inners, std::span<T> sums, function_ref<void(chunk_hook)> run) {
     if (inners.empty()) return run({});
-    std::ranges::fill(partial_, T(0));
     run([&](std::size_t part, index_range chunk) {
-      T* partial = partial_.data() + part * stride_;
-      for (const inner<T>& pair : inners) *partial++ += dot_over<T>(chunk, pair.x.data, pair.y.data);
+      for (std::size_t k = 0; k < inners.size(); ++k)
+        partial_.add(part, k, chunk, inners[k].x.data, inners[k].y.data);
     });
-    for (std::size_t k = 0; k < inners.size(); ++k) {
-      sums[k] = partial_[k];
-      for (std::size_t part = 1; part < home_->threads(); ++part) sums[k] += partial_[part * stride_ + k];
-    }
-    home_->sum(sums);
+    partial_.finish(sums.first(inners.size()));
   }
 
  private:
@@ -123,8 +116,7 @@ class krylov_system {
   preconditioner_ref m_;
   T gain_ = T(1);
   std::vector<buffer<T>> vectors_;
-  buffer<T> partial_;
-  std::size_t stride_ = 0;
+  inner_products<T, Space> partial_;
 };
 
 }  // namespace lacuna::inline LACUNA_ABI::detail

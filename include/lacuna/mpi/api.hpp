@@ -47,6 +47,20 @@ inline int mpi_int(std::size_t n) {
   return static_cast<int>(n);
 }
 
+/// The answer of `MPI_Comm_rank` or `MPI_Comm_size`.
+inline std::size_t ask_mpi(int (*question)(MPI_Comm, int*), MPI_Comm about) {
+  int answer = 0;
+  check_mpi(question(about, &answer));
+  return static_cast<std::size_t>(answer);
+}
+
+/// Collective: a new communicator for the ranks of `comm` that share memory with this one, in their order.
+inline MPI_Comm split_by_node(MPI_Comm comm) {
+  MPI_Comm node = MPI_COMM_NULL;
+  check_mpi(MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node));
+  return node;
+}
+
 /// The types that MPI can reduce by itself.
 template <class T>
 concept mpi_arithmetic = std::floating_point<T> || std::same_as<T, std::size_t>;

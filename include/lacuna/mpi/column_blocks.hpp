@@ -54,12 +54,12 @@ class column_blocks {
 
   /// Collective: the whole matrix in column-major order on `root`, and nothing elsewhere.
   [[nodiscard]] std::vector<T> gather(std::size_t root = 0) const {
-    return detail::rooted_transfer<T>(columns_, rows_, root).gather(values_);
+    return detail::gather<T>(columns_, values_, root, rows_);
   }
 
   /// Collective: takes its entries from the whole column-major matrix that `root` passes.
   void scatter(std::span<const T> whole, std::size_t root = 0) {
-    detail::rooted_transfer<T>(columns_, rows_, root).scatter(whole, values_);
+    detail::scatter<T>(whole, root, columns_, values_, rows_);
   }
 
  private:

@@ -5,7 +5,24 @@
 
 #include <lacuna/mpi/rotation.hpp>
 
-namespace lacuna::inline LACUNA_ABI::comm {
+namespace lacuna::inline LACUNA_ABI {
+namespace detail {
+
+/// A message from each of `sources` into its place among `ghosts`, and one to each of `readers` from
+/// `packed`.
+inline mpi::messages pairwise_messages(const exchange_pattern& pattern,
+                                       std::span<const exchange_pattern::peer> sources, std::byte* ghosts,
+                                       std::span<const exchange_pattern::peer> readers,
+                                       const std::byte* packed) {
+  mpi::messages post(pattern.group(), pattern.tag);
+  for (const auto& source : sources) post.receive(pattern.place_of(source, ghosts), source.rank);
+  send_packed(post, pattern, readers, packed);
+  return post;
+}
+
+}  // namespace detail
+
+namespace comm {
 
 /// Non-blocking messages that are in flight during the local product. Only needed elements travel, and only
 /// between the ranks concerned. This is the default.
@@ -16,16 +33,11 @@ struct overlap {
         : pattern_(std::move(pattern)),
           ghosts_(pattern_.bytes_of(pattern_.sources)),
           packed_(pattern_.bytes_of(pattern_.readers)),
-          post_(pattern_.owners.group(), pattern_.tag) {
-      for_each_peer(pattern_.sources, ghosts_,
-                    [&](std::span<std::byte> part, std::size_t r) { post_.receive(part, r); });
-      for_each_peer(pattern_.readers, packed_,
-                    [&](std::span<std::byte> part, std::size_t r) { post_.send(part, r); });
-    }
+          post_(detail::pairwise_messages(pattern_, pattern_.sources, ghosts_.data(), pattern_.readers,
+                                          packed_.data())) {}
 
     void start(std::span<const std::byte> slice) {
-      std::byte* out = packed_.data();
-      for (const auto& reader : pattern_.readers) out = pattern_.pack(reader, slice.data(), out);
+      pattern_.pack(pattern_.readers, slice.data(), packed_.data());
       post_.start();
     }
 
@@ -35,15 +47,6 @@ struct overlap {
     }
 
    private:
-    void for_each_peer(std::span<const exchange_pattern::peer> peers, std::span<std::byte> all,
-                       function_ref<void(std::span<std::byte>, std::size_t)> visit) const {
-      for (const auto& peer : peers) {
-        const std::size_t bytes = peer.items.size() * pattern_.item_bytes;
-        visit(all.first(bytes), peer.rank);
-        all = all.subspan(bytes);
-      }
-    }
-
     exchange_pattern pattern_;
     buffer<std::byte> ghosts_;
     buffer<std::byte> packed_;
@@ -74,4 +77,5 @@ struct overlap {
   };
 };
 
-}  // namespace lacuna::inline LACUNA_ABI::comm
+}  // namespace comm
+}  // namespace lacuna::inline LACUNA_ABI

@@ -2,62 +2,36 @@
 #pragma once
 
 #include <concepts>
-#include <cstring>
+#include <cstdint>
 #include <span>
-#include <string>
-#include <vector>
 
-#include <lacuna/mpi/messages.hpp>
-#include <lacuna/mpi/partition.hpp>
+#include <lacuna/mpi/exchange_pattern.hpp>
 
 namespace lacuna::inline LACUNA_ABI {
 
-/// Who needs which elements of a split vector. A rank's ghosts are those that it needs from others.
-struct exchange_pattern {
-  /// Another rank, and the positions in the owner's slice of the elements that travel between the two.
-  struct peer {
-    std::size_t rank;
-    buffer<local_index> items;
-  };
-
-  partition owners;
-  std::size_t item_bytes;
-  int tag;
-  std::vector<peer> sources = {};  ///< the ranks that this one needs elements from, ascending
-  std::vector<peer> readers = {};  ///< the ranks that need elements from this one, ascending
-  std::string policy_name = {};    ///< for a policy that is chosen at run time
-
-  /// The bytes that travel to or from some peers.
-  [[nodiscard]] std::size_t bytes_of(std::span<const peer> peers) const {
-    std::size_t items = 0;
-    for (const peer& p : peers) items += p.items.size();
-    return items * item_bytes;
-  }
-
-  /// Copies the elements for `to` out of the owner's `slice`, and returns the end of what it wrote.
-  std::byte* pack(const peer& to, const std::byte* slice, std::byte* out) const {
-    const auto copy = [&](auto bytes) {
-      for (const local_index item : to.items)
-        out = static_cast<std::byte*>(std::memcpy(out, slice + item * bytes, bytes)) + bytes;
-      return out;
-    };
-    // A size known when compiling makes each copy one move.
-    if (item_bytes == 4) return copy(std::integral_constant<std::size_t, 4>{});
-    if (item_bytes == 8) return copy(std::integral_constant<std::size_t, 8>{});
-    if (item_bytes == 16) return copy(std::integral_constant<std::size_t, 16>{});
-    return copy(item_bytes);
-  }
+/// An exchange whose set-up communicates takes this after its pattern, and wraps what may throw in `agree`.
+struct collective_setup {
+  /// What the caller will do between `start` and `finish`, for a policy that times itself. It may be empty.
+  function_ref<void()> local_work;
 };
 
-/// A way to move ghosts. Its `exchange` is made once from a pattern, without communicating. For each
-/// product, `start(slice)` gets this rank's elements, which stay unchanged until `finish()` returns the
-/// ghosts: each source's items, in the pattern's order, in memory that is aligned for them.
+/// Told which of the ghosts have just arrived, and where all of them lie.
+using arrival_hook = function_ref<void(index_range arrived, const std::byte* ghosts)>;
+
+/// A way to move ghosts. Its `exchange` is made once from a pattern. For each product, `start(slice)` gets
+/// this rank's elements, which stay unchanged until `finish()` returns the ghosts: each source's items, in
+/// the pattern's order, in memory that is aligned for them and lasts until the next `start`.
+///
+/// An exchange that `reports_arrivals()` also has `finish(arrival_hook)`, which reports each source once.
 template <class P>
-concept comm_policy = std::constructible_from<typename P::exchange, exchange_pattern> &&
-                      requires(typename P::exchange& plan, std::span<const std::byte> slice) {
-                        plan.start(slice);
-                        { plan.finish() } -> std::same_as<std::span<const std::byte>>;
-                      };
+concept comm_policy =
+    (std::constructible_from<typename P::exchange, exchange_pattern> ||
+     std::constructible_from<typename P::exchange, exchange_pattern,
+                             collective_setup>)&&requires(typename P::exchange& plan,
+                                                          std::span<const std::byte> slice) {
+      plan.start(slice);
+      { plan.finish() } -> std::same_as<std::span<const std::byte>>;
+    };
 
 /// What a ring of ranks needs to pass blocks round.
 struct rotation_pattern {
@@ -77,29 +51,31 @@ concept rotation_policy =
       { plan.finish() } -> std::same_as<std::span<const std::byte>>;
     };
 
+namespace comm {
+
+/// What travels between two ranks, under a policy that has the choice.
+enum class payload : std::uint8_t {
+  automatic,  ///< the whole slice where three quarters of it are needed, which spares packing it
+  slices,
+  needed,
+};
+
+}  // namespace comm
+
 namespace detail {
 
-/// Collective: the pattern in which this rank needs the ascending global indices `ghosts`.
-inline exchange_pattern plan_exchange(const partition& owners, std::span<const std::size_t> ghosts,
-                                      std::size_t item_bytes) {
-  const mpi::communicator& group = owners.group();
-  std::vector<buffer<local_index>> wanted;
-  group.agree([&] {
-    wanted.resize(group.size());
-    std::size_t r = 0;
-    for (const std::size_t ghost : ghosts) {
-      while (!owners.owned_by(r).contains(ghost)) ++r;
-      wanted[r].push_back(to_local(ghost - owners.owned_by(r).first));
-    }
-  });
-  auto asked = deliver(group, wanted);
-  exchange_pattern pattern{owners, item_bytes, group.next_tag()};
-  for (std::size_t r = 0; r < group.size(); ++r) {
-    if (!wanted[r].empty()) pattern.sources.push_back({r, std::move(wanted[r])});
-    if (!asked[r].empty()) pattern.readers.push_back({r, std::move(asked[r])});
-  }
-  return pattern;
+constexpr bool sends_whole(comm::payload choice, std::size_t needed, std::size_t whole) {
+  return choice == comm::payload::automatic ? 4 * needed >= 3 * whole : choice == comm::payload::slices;
 }
+
+/// A policy whose exchange is a collective `Exchange` with some settings. Variants thus share their code.
+template <class Exchange, auto... Settings>
+struct variant_of {
+  struct exchange : Exchange {
+    exchange(exchange_pattern pattern, collective_setup /*setup*/)
+        : Exchange(std::move(pattern), Settings...) {}
+  };
+};
 
 }  // namespace detail
 }  // namespace lacuna::inline LACUNA_ABI

@@ -1,10 +1,11 @@
 // Communication round a ring, with blocking messages.
 #pragma once
 
+#include <optional>
 #include <utility>
-#include <vector>
 
 #include <lacuna/mpi/rotation.hpp>
+#include <lacuna/mpi/whole_vector.hpp>
 
 namespace lacuna::inline LACUNA_ABI::comm {
 
@@ -13,7 +14,7 @@ namespace lacuna::inline LACUNA_ABI::comm {
 struct ring {
   class rotation {
    public:
-    explicit rotation(const rotation_pattern& pattern) : link_(pattern), post_(pattern.group, pattern.tag) {}
+    explicit rotation(const rotation_pattern& pattern) : pattern_(pattern), link_(pattern) {}
 
     void start(std::span<const std::byte> block, std::size_t incoming) {
       leaving_ = block;
@@ -23,48 +24,51 @@ struct ring {
     std::span<const std::byte> finish() {
       for (std::size_t turn = 0; turn < 2; ++turn) {
         if (link_.rank() % 2 == turn) {
-          post_.send(leaving_, link_.next());
+          send_bytes(pattern_.group, leaving_, link_.next(), pattern_.tag);
         } else {
-          post_.receive(arriving_, link_.previous());
+          receive_bytes(pattern_.group, arriving_, link_.previous(), pattern_.tag);
         }
-        post_.run_once();
       }
       return arriving_;
     }
 
    private:
+    rotation_pattern pattern_;
     detail::ring_link link_;
-    mpi::messages post_;
     std::span<const std::byte> leaving_;
     std::span<std::byte> arriving_;
   };
 
   class exchange {
    public:
-    explicit exchange(exchange_pattern pattern)
-        : pattern_(std::move(pattern)),
-          ring_(
-              {pattern_.owners.group(), pattern_.owners.largest_size() * pattern_.item_bytes, pattern_.tag}),
-          ghosts_(pattern_.bytes_of(pattern_.sources)) {}
+    exchange(exchange_pattern pattern, collective_setup /*setup*/)
+        : pattern_(std::move(pattern)), travelling_(detail::wanted_slices(pattern_)) {
+      travelling_.agree([&] {
+        ring_.emplace(rotation_pattern{pattern_.group(), travelling_.largest_size() * pattern_.item_bytes,
+                                       pattern_.tag});
+        ghosts_.resize(pattern_.bytes_of(pattern_.sources));
+      });
+    }
 
-    void start(std::span<const std::byte> slice) { slice_ = slice; }
+    void start(std::span<const std::byte> slice) {
+      slice_ = slice.first(travelling_.size() * pattern_.item_bytes);
+    }
 
     std::span<const std::byte> finish() {
-      const std::span<const exchange_pattern::peer> sources = pattern_.sources;
-      detail::go_round(ring_, pattern_.owners, pattern_.item_bytes, slice_,
-                       [&](std::size_t owner, std::span<const std::byte> slice) {
-                         const auto source =
-                             std::ranges::lower_bound(sources, owner, {}, &exchange_pattern::peer::rank);
-                         if (source == sources.end() || source->rank != owner) return;
-                         pattern_.pack(*source, slice.data(),
-                                       ghosts_.data() + pattern_.bytes_of({sources.begin(), source}));
-                       });
+      const auto take_ghosts = [&](std::size_t owner, std::span<const std::byte> slice) {
+        const auto source =
+            std::ranges::lower_bound(pattern_.sources, owner, {}, &exchange_pattern::peer::rank);
+        if (source != pattern_.sources.end() && source->rank == owner)
+          pattern_.pack(*source, slice.data(), pattern_.place_of(*source, ghosts_.data()).data());
+      };
+      detail::go_round(*ring_, travelling_, pattern_.item_bytes, slice_, take_ghosts);
       return ghosts_;
     }
 
    private:
     exchange_pattern pattern_;
-    rotation ring_;
+    partition travelling_;
+    std::optional<rotation> ring_;
     buffer<std::byte> ghosts_;
     std::span<const std::byte> slice_;
   };

@@ -3,18 +3,16 @@
 
 #include <algorithm>
 #include <cstring>
-#include <exception>
 #include <limits>
 #include <memory>
-#include <new>
 #include <span>
 #include <string>
-#include <thread>
 #include <utility>
 #include <vector>
 
 #include <lacuna/core/vector_kernels.hpp>
-#include <lacuna/mpi/context.hpp>
+#include <lacuna/mpi/contexts.hpp>
+#include <lacuna/mpi/failure.hpp>
 
 namespace lacuna::inline LACUNA_ABI {
 namespace detail {
@@ -22,37 +20,6 @@ namespace detail {
 /// A value that can travel as its bytes.
 template <class T>
 concept sendable = std::is_trivially_copyable_v<T>;
-
-/// An exception in a form that can travel: a letter for its type, then its message. Empty for none.
-inline std::string packed_failure(function_ref<void()> step) {
-  try {
-    step();
-  } catch (const argument_error& e) {
-    return text("a", e.what());
-  } catch (const file_error& e) {
-    return text("f", e.what());
-  } catch (const numeric_error& e) {
-    return text("n", e.what());
-  } catch (const limit_error& e) {
-    return text("l", e.what());
-  } catch (const std::bad_alloc&) {
-    return "lout of memory";
-  } catch (const std::exception& e) {
-    return text("e", e.what());
-  } catch (...) {
-    return "ean exception of unknown type";
-  }
-  return {};
-}
-
-[[noreturn]] inline void throw_packed(const std::string& failure) {
-  const std::string message = failure.substr(1);
-  if (failure[0] == 'a') throw argument_error(message);
-  if (failure[0] == 'f') throw file_error(message);
-  if (failure[0] == 'n') throw numeric_error(message);
-  if (failure[0] == 'l') throw limit_error(message);
-  throw error(message);
-}
 
 }  // namespace detail
 
@@ -64,7 +31,7 @@ namespace mpi {
 /// Unless marked local, every member is collective: all ranks call it, in the same order.
 class communicator {
  public:
-  explicit communicator(MPI_Comm users) : context_(detail::context::of(users)) {}
+  explicit communicator(MPI_Comm users) : context_(detail::contexts::of(users)) {}
 
   /// Local.
   [[nodiscard]] std::size_t rank() const { return context_->rank; }
@@ -75,29 +42,33 @@ class communicator {
   /// Local: whether ranks outnumber cores somewhere, so that waits yield the core and do not spin.
   [[nodiscard]] bool is_crowded() const { return context_->crowded; }
 
-  /// A tag for one plan's messages. They come round again within the 32,768 that every MPI has.
-  [[nodiscard]] int next_tag() const { return static_cast<int>(context_->tags++ % 32'768); }
+  /// Local: what this rank has sent, and how long it has waited and computed, on this communicator.
+  [[nodiscard]] mpi::counters& counters() const { return context_->counted; }
+
+  /// A tag for one plan's messages. They come round again, below `one_off_tag`.
+  [[nodiscard]] int next_tag() const { return static_cast<int>(context_->tags++ % one_off_tag); }
+
+  /// For messages that have arrived when the collective call that sends them returns.
+  static constexpr int one_off_tag = 32'766;
 
   /// Local: waits for all of `requests`.
-  void wait(std::span<MPI_Request> requests) const {
-    for (MPI_Request& request : requests) {
-      if (!is_crowded()) detail::check_mpi(MPI_Wait(&request, MPI_STATUS_IGNORE));
-      for (int done = is_crowded() ? 0 : 1; done == 0;) {
-        detail::check_mpi(MPI_Test(&request, &done, MPI_STATUS_IGNORE));
-        if (done == 0) std::this_thread::yield();
-      }
-    }
+  void wait(std::span<MPI_Request> requests) const { context_->wait(requests); }
+
+  /// Runs a collective call, given in both its forms and without its communicator and request.
+  template <class Blocking, class Starting, class... Arguments>
+  void run(Blocking blocking, Starting starting, Arguments... arguments) const {
+    context_->run(blocking, starting, arguments..., handle());
   }
 
-  void barrier() const { complete(MPI_Ibarrier); }
+  void barrier() const { run(MPI_Barrier, MPI_Ibarrier); }
 
   /// Gives every rank the `values` of `root`. All must pass the same number of them.
   template <detail::sendable T>
   void broadcast(std::span<T> values, std::size_t root = 0) const {
     const auto bytes = std::as_writable_bytes(values);
     detail::for_each_piece({0, bytes.size()}, longest_message, [&](index_range part) {
-      complete(MPI_Ibcast, bytes.data() + part.first, detail::mpi_int(part.size()), MPI_BYTE,
-               detail::mpi_int(root));
+      run(MPI_Bcast, MPI_Ibcast, bytes.data() + part.first, detail::mpi_int(part.size()), MPI_BYTE,
+          detail::mpi_int(root));
     });
   }
 
@@ -106,14 +77,14 @@ class communicator {
   [[nodiscard]] std::vector<T> all_gather(std::span<const T> values) const {
     std::vector<T> all(values.size() * size());
     const int bytes = detail::mpi_int(values.size_bytes());
-    complete(MPI_Iallgather, values.data(), bytes, MPI_BYTE, all.data(), bytes, MPI_BYTE);
+    run(MPI_Allgather, MPI_Iallgather, values.data(), bytes, MPI_BYTE, all.data(), bytes, MPI_BYTE);
     return all;
   }
 
   /// Sends `to[r]` to each rank r, and returns what each sent here.
   [[nodiscard]] std::vector<std::size_t> all_to_all(const std::vector<std::size_t>& to) const {
     std::vector<std::size_t> from(size());
-    complete(MPI_Ialltoall, to.data(), 1, MPI_UINT64_T, from.data(), 1, MPI_UINT64_T);
+    run(MPI_Alltoall, MPI_Ialltoall, to.data(), 1, MPI_UINT64_T, from.data(), 1, MPI_UINT64_T);
     return from;
   }
 
@@ -184,6 +155,29 @@ class communicator {
     if (least != most) detail::fail<argument_error>("the ranks disagree on ", what);
   }
 
+  void require_same_everywhere(const std::vector<std::size_t>& values, std::string_view what) const {
+    require_same_everywhere(
+        std::string_view(reinterpret_cast<const char*>(values.data()), values.size() * sizeof(std::size_t)),
+        what);
+  }
+
+  /// Local: throws unless `rank` is one of the group's. `role` names it.
+  void require_rank(std::size_t rank, std::string_view role) const {
+    if (rank >= size()) {
+      detail::fail<argument_error>("there is no rank ", static_cast<std::ptrdiff_t>(rank), " among ", size(),
+                                   " to be ", role);
+    }
+  }
+
+  /// Throws on every rank unless all name the same one of them.
+  void require_root(std::size_t root) const {
+    require_same_everywhere(root, "the root");
+    require_rank(root, "the root");
+  }
+
+  /// Local: the handles and buffers behind it, for the library's own policies.
+  [[nodiscard]] detail::context& context() const { return *context_; }
+
   /// Longer transfers are cut into messages of this many bytes, as MPI counts in `int`.
   static constexpr std::size_t longest_message = std::size_t{1} << 30U;
 
@@ -197,32 +191,21 @@ class communicator {
     return {~flipped_and_plain[0], flipped_and_plain[1]};
   }
 
-  template <class Start, class... Arguments>
-  void complete(Start start, Arguments... arguments) const {
-    MPI_Request request = MPI_REQUEST_NULL;
-    detail::check_mpi(start(arguments..., handle(), &request));
-    wait({&request, 1});
-  }
-
-  // The blocking call is many times faster with a core per rank, and hundreds of times slower without.
   template <detail::mpi_arithmetic T>
   void all_reduce(std::span<T> values, MPI_Op operation) const {
     if (size() == 1) return;
-    const int count = detail::mpi_int(values.size());
-    if (is_crowded())
-      return complete(MPI_Iallreduce, MPI_IN_PLACE, values.data(), count, detail::mpi_type<T>(), operation);
-    detail::check_mpi(
-        MPI_Allreduce(MPI_IN_PLACE, values.data(), count, detail::mpi_type<T>(), operation, handle()));
+    run(MPI_Allreduce, MPI_Iallreduce, MPI_IN_PLACE, values.data(), detail::mpi_int(values.size()),
+        detail::mpi_type<T>(), operation);
   }
 
   // For a user's own number type.
   template <class T>
   void fold(std::span<T> values, T (*join)(const T&, const T&)) const {
-    std::vector<std::byte>& all = context_->gathered;
+    std::vector<std::byte>& all = context_->scratch;
     all.resize(size() * batch * sizeof(T));
     detail::for_each_piece({0, values.size()}, batch, [&](index_range some) {
       const int bytes = detail::mpi_int(some.size() * sizeof(T));
-      complete(MPI_Iallgather, &values[some.first], bytes, MPI_BYTE, all.data(), bytes, MPI_BYTE);
+      run(MPI_Allgather, MPI_Iallgather, &values[some.first], bytes, MPI_BYTE, all.data(), bytes, MPI_BYTE);
       for (std::size_t k = 0; k < size() * some.size(); ++k) {
         T next = values[0];
         std::memcpy(static_cast<void*>(&next), &all[k * sizeof(T)], sizeof(T));

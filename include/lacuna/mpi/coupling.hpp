@@ -2,11 +2,12 @@
 #pragma once
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
-#include <lacuna/mpi/distributed_assembly.hpp>
+#include <lacuna/mpi/compact_block.hpp>
+#include <lacuna/mpi/exchange_pattern.hpp>
 #include <lacuna/sparse/csr.hpp>
-#include <lacuna/sparse/matrix.hpp>
 
 namespace lacuna::inline LACUNA_ABI::detail {
 
@@ -15,89 +16,116 @@ namespace lacuna::inline LACUNA_ABI::detail {
 template <precision Precision>
 class coupling {
   using T = compute_t<Precision>;
-  using indices = std::vector<std::size_t>;  // global, ascending
+  using block_type = matrix<csr, Precision>;
 
  public:
+  using new_values = narrowed<storage_t<Precision>>;
+
   coupling() = default;
 
   template <number U>
-  coupling(std::span<const global_edit<U>> edits, std::size_t first_row, const matrix_options& options)
-      : first_row_(first_row),
-        rows_(distinct(edits, &global_edit<U>::row)),
-        ghosts_(distinct(edits, &global_edit<U>::col)),
-        sums_(rows_.size()) {
-    with_global_errors(
-        [&] { block_ = matrix<csr, Precision>(compacted(edits, rows_, ghosts_, options.threads), options); });
+  coupling(const own_rows<U>& own, const matrix_options& options) : first_row_(own.block.rows.first) {
+    auto kept = compact_block<U>::settled(own.coupled, options);
+    rows_ = std::move(kept.rows);
+    ghosts_ = std::move(kept.cols);
+    sums_.resize(rows_.size());
+    ghost_sums_.resize(ghosts_.size());
+    with_global_errors([&] { block_ = block_type(std::move(kept.entries), options); });
   }
 
+  /// New values on the same pattern, in two steps as for a `matrix`.
   template <number U>
-  void update(std::span<const global_edit<U>> edits) {
-    const auto rows = distinct(edits, &global_edit<U>::row);
-    const auto cols = distinct(edits, &global_edit<U>::col);
-    auto fresh = compacted(edits, rows, cols, block_.threads());
-    if (rows != rows_ || cols != ghosts_) fresh = renumbered(fresh, rows, cols);
-    with_global_errors([&] { block_.update(std::move(fresh)); });
+  [[nodiscard]] new_values prepare_update(const own_rows<U>& own) const {
+    compact_block<U> fresh(own.coupled, block_.threads());
+    if (!std::ranges::equal(fresh.rows.all(), rows_.all()) ||
+        !std::ranges::equal(fresh.cols.all(), ghosts_.all()))
+      fresh.entries = renumbered(fresh);
+    new_values prepared;
+    with_global_errors([&] { prepared = block_.prepare_update(std::move(fresh.entries)); });
+    return prepared;
+  }
+  void commit_update(const new_values& prepared) {
+    block_.commit_update(prepared);
+    for (source_block& source : by_source_) source = cut_out(source.ghosts);
   }
 
   /// The global columns, ascending.
-  [[nodiscard]] std::span<const std::size_t> ghosts() const { return ghosts_; }
-  [[nodiscard]] const matrix<csr, Precision>& block() const { return block_; }
-  [[nodiscard]] std::size_t bytes() const { return block_.bytes() + bytes_of(rows_, ghosts_, sums_); }
+  [[nodiscard]] std::span<const std::size_t> ghosts() const { return ghosts_.all(); }
+  [[nodiscard]] std::size_t entries() const { return block_.entries(); }
+  [[nodiscard]] std::size_t bytes() const {
+    std::size_t bytes = block_.bytes() + rows_.bytes() + ghosts_.bytes() + bytes_of(sums_, ghost_sums_);
+    for (const source_block& source : by_source_) bytes += source.entries.bytes();
+    return bytes;
+  }
+
+  /// In global indices.
+  [[nodiscard]] T at(std::size_t row, std::size_t col) const {
+    if (!rows_.contains(row) || !ghosts_.contains(col)) return T(0);
+    return block_.at(rows_.place_of(row), ghosts_.place_of(col));
+  }
+  [[nodiscard]] global_edits<T> sorted_entries() const {
+    return entries_of(block_.to_rows(), rows_, ghosts_);
+  }
 
   /// Which of the non-empty rows lie among the rank's rows `local`.
   [[nodiscard]] index_range within(index_range local) const {
-    return {place_in(rows_, first_row_ + local.first), place_in(rows_, first_row_ + local.last)};
+    return {rows_.place_of(first_row_ + local.first), rows_.place_of(first_row_ + local.last)};
   }
 
   /// Multiplies by the ghosts' values, and keeps the sums for `add_to`.
   void multiply(const T* ghost_values) { block_.apply({ghost_values, sums_.data()}); }
 
+  /// The same, one source at a time: `split_by` once, and then `clear` and a `multiply` for each.
+  void split_by(std::span<const exchange_pattern::peer> sources) {
+    for (const auto& source : sources)
+      by_source_.push_back(cut_out({source.offset, source.offset + source.items.size()}));
+  }
+  void clear() { std::ranges::fill(sums_, T(0)); }
+  void multiply(index_range arrived, const T* ghost_values) {
+    const source_block& source = *std::ranges::lower_bound(
+        by_source_, arrived.first, {}, [](const source_block& s) { return s.ghosts.first; });
+    T* const sums = sums_.data() + source.first_row;
+    source.entries.apply({T(1), ghost_values + arrived.first, T(1), sums, sums});
+  }
+
   /// Adds the sums of some non-empty rows to a product.
   void add_to(index_range some, const product<T> p) const {
-    for (std::size_t k = some.first; k < some.last; ++k) p.add(rows_[k] - first_row_, sums_[k]);
+    const std::size_t* const rows = rows_.all().data();
+    for (std::size_t k = some.first; k < some.last; ++k) p.add(rows[k] - first_row_, sums_[k]);
+  }
+
+  /// What the transpose adds to each ghost's element of y.
+  std::span<const T> multiply_transposed(const T* x, bool conjugated) {
+    for (std::size_t k = 0; k < sums_.size(); ++k) sums_[k] = x[rows_[k] - first_row_];
+    block_.apply_transposed({sums_.data(), ghost_sums_.data()}, conjugated);
+    return ghost_sums_;
   }
 
  private:
-  template <class Edit>
-  static indices distinct(std::span<const Edit> edits, std::size_t Edit::*index) {
-    indices all;
-    for (const Edit& e : edits) {
-      if (all.empty() || all.back() != e.*index) all.push_back(e.*index);
-    }
-    std::ranges::sort(all);
-    return {all.begin(), std::unique(all.begin(), all.end())};
-  }
+  struct source_block {
+    index_range ghosts;
+    std::size_t first_row;
+    block_type entries;
+  };
 
-  static std::size_t place_in(const indices& sorted, std::size_t index) {
-    return static_cast<std::size_t>(std::ranges::lower_bound(sorted, index) - sorted.begin());
-  }
-
+  // From the rows and columns that an update happens to name, to those of the pattern.
   template <number U>
-  static compressed_rows<U> compacted(std::span<const global_edit<U>> edits, const indices& rows,
-                                      const indices& cols, std::size_t threads) {
-    triplets<U> compact(rows.size(), cols.size());
-    compact.reserve(edits.size());
-    for (const global_edit<U>& e : edits)
-      compact.apply(e.kind, place_in(rows, e.row), place_in(cols, e.col), e.value);
-    return assemble(compact, threads);
+  [[nodiscard]] compressed_rows<U> renumbered(const compact_block<U>& fresh) const {
+    auto edits = entries_of(fresh.entries, fresh.rows, fresh.cols);
+    std::erase_if(edits, [&](const global_edit<U>& e) {
+      const bool inside = rows_.contains(e.row) && ghosts_.contains(e.col);
+      if (!inside && !is_dropped(e.value, block_.options())) throw outside_pattern(e.row, e.col);
+      return !inside;
+    });
+    return assemble_within(edits, rows_, ghosts_, block_.threads());
   }
 
-  // From the global `rows` and `cols` that an update happens to name, to those of the pattern.
-  template <number U>
-  [[nodiscard]] compressed_rows<U> renumbered(const compressed_rows<U>& a, const indices& rows,
-                                              const indices& cols) const {
-    buffer<global_edit<U>> kept;
-    for (std::size_t i = 0; i < a.rows; ++i) {
-      for (std::size_t k = a.offsets[i]; k < a.offsets[i + 1]; ++k) {
-        const global_edit<U> e{rows[i], cols[a.columns[k]], a.values[k], edit::add};
-        if (std::ranges::binary_search(rows_, e.row) && std::ranges::binary_search(ghosts_, e.col)) {
-          kept.push_back(e);
-        } else if (!is_dropped(e.value, block_.options())) {
-          throw outside_pattern(e.row, e.col);
-        }
-      }
-    }
-    return compacted<U>(kept, rows_, ghosts_, block_.threads());
+  [[nodiscard]] source_block cut_out(index_range ghosts) const {
+    index_range used{rows_.size(), 0};
+    block_.for_each_entry({0, rows_.size()}, ghosts, [&](std::size_t i, std::size_t, const T&) {
+      used = {std::min(used.first, i), std::max(used.last, i + 1)};
+    });
+    return {ghosts, used.first, block_type(block_.to_rows(used, ghosts), {.threads = block_.threads()})};
   }
 
   void with_global_errors(function_ref<void()> step) const {
@@ -109,10 +137,12 @@ class coupling {
   }
 
   std::size_t first_row_ = 0;
-  indices rows_;
-  indices ghosts_;
+  index_set rows_;
+  index_set ghosts_;
+  block_type block_;
+  std::vector<source_block> by_source_;
   buffer<T> sums_;
-  matrix<csr, Precision> block_;
+  buffer<T> ghost_sums_;
 };
 
 }  // namespace lacuna::inline LACUNA_ABI::detail

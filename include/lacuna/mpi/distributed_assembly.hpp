@@ -4,43 +4,29 @@
 #include <algorithm>
 #include <vector>
 
-#include <lacuna/mpi/messages.hpp>
+#include <lacuna/mpi/own_rows.hpp>
 #include <lacuna/mpi/partition.hpp>
-#include <lacuna/sparse/assemble.hpp>
 
 namespace lacuna::inline LACUNA_ABI::detail {
 
-/// An edit in global indices.
+/// Throws unless some triplets are well formed, and for a matrix that is split into `rows` and `cols`.
 template <number T>
-struct global_edit {
-  std::size_t row;
-  std::size_t col;
-  T value;
-  edit kind;
-};
-
-/// A rank's rows: those of its own columns assembled, and the edits to other ranks' columns in order.
-template <number T>
-struct own_rows {
-  compressed_rows<T> local;
-  buffer<global_edit<T>> coupled;
-};
-
-/// The rows and the columns that a rank owns.
-struct local_block {
-  index_range rows;
-  index_range cols;
-
-  [[nodiscard]] bool contains(std::size_t row, std::size_t col) const {
-    return rows.contains(row) && cols.contains(col);
+void require_shape(const triplets<T>& mine, const partition& rows, const partition& cols) {
+  mine.require_well_formed();
+  if (mine.rows() != rows.global_size() || mine.cols() != cols.global_size()) {
+    fail<argument_error>("the triplets are for a ", shape_text(mine.rows(), mine.cols()),
+                         " matrix, but the matrix is ", shape_text(rows.global_size(), cols.global_size()));
   }
+}
 
-  template <number T>
-  [[nodiscard]] local_edit<T> localised(std::size_t row, std::size_t col, const T& value, edit kind) const {
-    return {contains(row, col) ? to_local(row - rows.first) : local_edit<T>::elsewhere,
-            to_local(col - cols.first), value, kind};
-  }
-};
+/// Puts triplet `k` among what goes to the owner of its row.
+template <number T, number Given>
+void post_to_owner(const triplets<Given>& mine, std::size_t k, const partition& rows,
+                   by_rank<global_edit<T>>& out) {
+  const triplet<Given>& t = mine[k];
+  require_inside(t.row, t.col, mine.rows(), mine.cols());
+  out[rows.owner_of(t.row)].push_back({t.row, t.col, convert<T>(t.value), mine.kind(k)});
+}
 
 /// Collective. Edits to one place apply in rank order, and within a rank in their own order.
 template <number T, number Given>
@@ -50,21 +36,13 @@ class row_collector {
       : rows_(&rows), cols_(&cols), mine_(&mine), block_{rows.owned(), cols.owned()} {}
 
   own_rows<T> run() && {
-    const mpi::communicator& group = rows_->group();
-    std::vector<buffer<global_edit<T>>> outgoing;
-    buffer<global_edit<T>> coupled;
-    group.agree([&] {
-      require_shape();
-      outgoing.resize(group.size());
-      sort_out(outgoing, coupled);
+    const auto incoming = deliver<global_edit<T>>(rows_->group(), [&](by_rank<global_edit<T>>& outgoing) {
+      require_shape(*mine_, *rows_, *cols_);
+      require_local_size(block_.rows.size(), block_.cols.size());
+      sort_out(outgoing);
     });
-    auto incoming = deliver(group, outgoing);
-    outgoing.clear();
     own_rows<T> out;
-    group.agree([&] {
-      incoming[group.rank()] = std::move(coupled);
-      out = assemble_with(incoming);
-    });
+    rows_->agree([&] { out = assemble_with(incoming); });
     return out;
   }
 
@@ -85,34 +63,21 @@ class row_collector {
     void prefetch(std::size_t k) const { mine.prefetch(k - own.first); }
   };
 
-  void require_shape() const {
-    mine_->require_well_formed();
-    if (mine_->rows() != rows_->global_size() || mine_->cols() != cols_->global_size()) {
-      fail<argument_error>("the triplets are for a ", shape_text(mine_->rows(), mine_->cols()),
-                           " matrix, but the matrix is ",
-                           shape_text(rows_->global_size(), cols_->global_size()));
-    }
-    require_local_size(block_.rows.size(), block_.cols.size());
-  }
-
   // Copies only what leaves the local block. The rest, which is most, is assembled from where it lies.
-  void sort_out(std::vector<buffer<global_edit<T>>>& outgoing, buffer<global_edit<T>>& coupled) const {
+  void sort_out(by_rank<global_edit<T>>& outgoing) const {
     for (std::size_t k = 0; k < mine_->size(); ++k) {
       const triplet<Given>& t = (*mine_)[k];
-      if (block_.contains(t.row, t.col)) continue;
-      require_inside(t.row, t.col, mine_->rows(), mine_->cols());
-      auto& list = block_.rows.contains(t.row) ? coupled : outgoing[rows_->owner_of(t.row)];
-      list.push_back({t.row, t.col, convert<T>(t.value), mine_->kind(k)});
+      if (!block_.contains(t.row, t.col)) post_to_owner(*mine_, k, *rows_, outgoing);
     }
   }
 
-  [[nodiscard]] own_rows<T> assemble_with(const std::vector<buffer<global_edit<T>>>& by_rank) const {
-    own_rows<T> out;
+  [[nodiscard]] own_rows<T> assemble_with(const by_rank<global_edit<T>>& incoming) const {
+    own_rows<T> out{block_};
     buffer<local_edit<T>> received;
     std::size_t from_lower_ranks = 0;
-    for (std::size_t r = 0; r < by_rank.size(); ++r) {
+    for (std::size_t r = 0; r < incoming.size(); ++r) {
       if (r == rows_->group().rank()) from_lower_ranks = received.size();
-      for (const global_edit<T>& e : by_rank[r]) {
+      for (const global_edit<T>& e : incoming[r]) {
         if (block_.cols.contains(e.col)) {
           received.push_back(block_.localised(e.row, e.col, e.value, e.kind));
         } else {

@@ -1,68 +1,74 @@
-// Moving something that is split among the ranks to one of them, and back.
+// Moving something from one split among the ranks to another, such as to one rank and back.
+// Each index stands for `width` consecutive items: one for a vector, a column for a matrix.
 #pragma once
 
 #include <span>
 #include <vector>
 
-#include <lacuna/mpi/messages.hpp>
+#include <lacuna/core/buffer.hpp>
 #include <lacuna/mpi/partition.hpp>
 
 namespace lacuna::inline LACUNA_ABI::detail {
 
-/// Each index of `owners` stands for `width` consecutive items: one for a vector, a column for a matrix.
+/// Throws unless two partitions split the same indices among the same ranks.
+inline void require_same_indices(const partition& from, const partition& to) {
+  if (from.group() != to.group()) fail<argument_error>("cannot redistribute to another communicator");
+  if (from.global_size() != to.global_size()) {
+    fail<argument_error>("cannot redistribute ", from.global_size(), " indices by a partition of ",
+                         to.global_size());
+  }
+}
+
+/// Collective. `room()` gives this rank's part under `to`, and may throw.
 template <sendable T>
-class rooted_transfer {
- public:
-  rooted_transfer(const partition& owners, std::size_t width, std::size_t root)
-      : owners_(&owners), width_(width), root_(root), post_(owners.group(), owners.group().next_tag()) {
-    owners.group().require_same_everywhere(root, "the root");
-    if (root >= owners.group().size())
-      fail<argument_error>("there is no rank ", root, " among ", owners.group().size());
-  }
-
-  /// The whole on the root, and nothing elsewhere.
-  std::vector<T> gather(std::span<const T> mine) {
-    std::vector<T> whole;
-    owners_->agree([&] {
-      if (is_root()) require_memory(static_cast<double>(total()) * sizeof(T), "gathering on one rank");
-      whole.resize(is_root() ? total() : 0);
-      for_each_slice(std::span<T>(whole), [&](std::span<T> slice, std::size_t r) {
-        post_.receive(std::as_writable_bytes(slice), r);
-      });
-      post_.send(std::as_bytes(mine), root_);
-    });
-    post_.run_once();
-    return whole;
-  }
-
-  /// Only the root's `whole` is read.
-  void scatter(std::span<const T> whole, std::span<T> mine) {
-    owners_->agree([&] {
-      if (is_root() && whole.size() != total())
-        fail<argument_error>("cannot scatter ", whole.size(), " values over ", total(), " places");
-      post_.receive(std::as_writable_bytes(mine), root_);
-      for_each_slice(whole,
-                     [&](std::span<const T> slice, std::size_t r) { post_.send(std::as_bytes(slice), r); });
-    });
-    post_.run_once();
-  }
-
- private:
-  [[nodiscard]] bool is_root() const { return owners_->group().rank() == root_; }
-  [[nodiscard]] std::size_t total() const { return owners_->global_size() * width_; }
-
-  template <class Item, class Visit>
-  void for_each_slice(std::span<Item> whole, const Visit& visit) const {
-    for (std::size_t r = 0; is_root() && r < owners_->group().size(); ++r) {
-      const index_range owned = owners_->owned_by(r);
-      visit(whole.subspan(owned.first * width_, owned.size() * width_), r);
+void redistribute(const partition& from, std::span<const T> mine, const partition& to,
+                  function_ref<std::span<T>()> room, std::size_t width = 1) {
+  mpi::messages post(from.group(), mpi::communicator::one_off_tag);
+  const auto part = [width](auto items, const partition& here, index_range there) {
+    const index_range both = intersection(here.owned(), there);
+    return both.empty() ? items.first(0)
+                        : items.subspan((both.first - here.first()) * width, both.size() * width);
+  };
+  from.agree([&] {
+    require_same_indices(from, to);
+    const std::span<T> target = room();
+    for (std::size_t r = 0; r < from.group().size(); ++r) {
+      post.receive(std::as_writable_bytes(part(target, to, from.owned_by(r))), r);
+      post.send(std::as_bytes(part(mine, from, to.owned_by(r))), r);
     }
-  }
+  });
+  post.run_once();
+}
 
-  const partition* owners_;
-  std::size_t width_;
-  std::size_t root_;
-  mpi::messages post_;
-};
+/// Collective: the whole on `root`, and nothing elsewhere.
+template <sendable T>
+std::vector<T> gather(const partition& owners, std::span<const T> mine, std::size_t root,
+                      std::size_t width = 1) {
+  owners.group().require_root(root);
+  const partition rooted = owners.all_on(root);
+  std::vector<T> whole;
+  const auto room = [&] {
+    require_memory(static_cast<double>(rooted.size()) * static_cast<double>(width * sizeof(T)),
+                   "gathering on one rank");
+    whole.resize(rooted.size() * width);
+    return std::span(whole);
+  };
+  redistribute<T>(owners, mine, rooted, room, width);
+  return whole;
+}
+
+/// Collective. Only the root's `whole` is read.
+template <sendable T>
+void scatter(std::span<const T> whole, std::size_t root, const partition& owners, std::span<T> mine,
+             std::size_t width = 1) {
+  owners.group().require_root(root);
+  const auto room = [&] {
+    const std::size_t places = owners.global_size() * width;
+    if (owners.group().rank() == root && whole.size() != places)
+      fail<argument_error>("cannot scatter ", whole.size(), " values over ", places, " places");
+    return mine;
+  };
+  redistribute<T>(owners.all_on(root), whole, owners, room, width);
+}
 
 }  // namespace lacuna::inline LACUNA_ABI::detail

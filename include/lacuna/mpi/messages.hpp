@@ -5,11 +5,46 @@
 #include <utility>
 #include <vector>
 
-#include <lacuna/core/buffer.hpp>
 #include <lacuna/mpi/communicator.hpp>
 
 namespace lacuna::inline LACUNA_ABI {
+namespace detail {
+
+/// Calls `post` as `MPI_Isend` is called, on each piece of `bytes`, with the request that `next()` gives.
+template <class Post, class Byte, class Next>
+void post_pieces(const mpi::communicator& group, Post post, std::span<Byte> bytes, std::size_t peer, int tag,
+                 const Next& next) {
+  for_each_piece({0, bytes.size()}, mpi::communicator::longest_message, [&](index_range part) {
+    check_mpi(post(bytes.data() + part.first, mpi_int(part.size()), MPI_BYTE, mpi_int(peer), tag,
+                   group.handle(), next()));
+  });
+}
+
+/// The same, one piece at a time and to the end.
+template <class Post, class Byte>
+void complete_pieces(const mpi::communicator& group, Post post, std::span<Byte> bytes, std::size_t peer,
+                     int tag) {
+  MPI_Request request = MPI_REQUEST_NULL;
+  const auto finished = [&] {
+    if (request != MPI_REQUEST_NULL) group.wait({&request, 1});
+    return &request;
+  };
+  post_pieces(group, post, bytes, peer, tag, finished);
+  finished();
+}
+
+}  // namespace detail
+
 namespace mpi {
+
+/// A blocking send and its receive, which must be of the same length. No bytes need no message.
+inline void send_bytes(const communicator& group, std::span<const std::byte> bytes, std::size_t to, int tag) {
+  group.counters().count_sent(bytes.size());
+  detail::complete_pieces(group, MPI_Isend, bytes, to, tag);
+}
+inline void receive_bytes(const communicator& group, std::span<std::byte> bytes, std::size_t from, int tag) {
+  detail::complete_pieces(group, MPI_Irecv, bytes, from, tag);
+}
 
 /// Sends and receives that are described once and can then be run any number of times. Their memory must
 /// stay where it is. A transfer of no bytes sends nothing.
@@ -23,18 +58,24 @@ class messages {
     std::swap(group_, other.group_);
     std::swap(tag_, other.tag_);
     std::swap(requests_, other.requests_);
+    std::swap(sent_, other.sent_);
     return *this;
   }
   ~messages() {
     if (detail::mpi_is_running()) clear();
   }
 
-  void send(std::span<const std::byte> bytes, std::size_t to) { add(MPI_Send_init, bytes, to); }
+  void send(std::span<const std::byte> bytes, std::size_t to) {
+    add(MPI_Send_init, bytes, to);
+    if (to != group_.rank()) sent_.count_sent(bytes.size());
+  }
   void receive(std::span<std::byte> bytes, std::size_t from) { add(MPI_Recv_init, bytes, from); }
 
   /// Starts them in the order that they were described, which `MPI_Startall` does not promise.
   void start() {
     for (MPI_Request& request : requests_) detail::check_mpi(MPI_Start(&request));
+    group_.counters().messages += sent_.messages;
+    group_.counters().bytes += sent_.bytes;
   }
 
   void finish() { group_.wait(requests_); }
@@ -51,46 +92,21 @@ class messages {
       if (request != MPI_REQUEST_NULL) MPI_Request_free(&request);
     }
     requests_.clear();
+    sent_ = {};
   }
 
  private:
   template <class Describe, class Byte>
   void add(Describe describe, std::span<Byte> bytes, std::size_t peer) {
-    detail::for_each_piece({0, bytes.size()}, communicator::longest_message, [&](index_range part) {
-      detail::check_mpi(describe(bytes.data() + part.first, detail::mpi_int(part.size()), MPI_BYTE,
-                                 detail::mpi_int(peer), tag_, group_.handle(),
-                                 &requests_.emplace_back(MPI_REQUEST_NULL)));
-    });
+    detail::post_pieces(group_, describe, bytes, peer, tag_,
+                        [&] { return &requests_.emplace_back(MPI_REQUEST_NULL); });
   }
 
   communicator group_;
   int tag_;
   std::vector<MPI_Request> requests_;
+  counters sent_;  // by one run
 };
 
 }  // namespace mpi
-
-namespace detail {
-
-/// Collective: sends `outgoing[r]` to each rank r, and returns what each rank sent here.
-template <sendable Item>
-std::vector<buffer<Item>> deliver(const mpi::communicator& group, const std::vector<buffer<Item>>& outgoing) {
-  std::vector<std::size_t> counts;
-  counts.reserve(group.size());
-  for (const auto& items : outgoing) counts.push_back(items.size());
-  counts = group.all_to_all(counts);
-  std::vector<buffer<Item>> incoming(group.size());
-  mpi::messages post(group, group.next_tag());
-  group.agree([&] {
-    for (std::size_t r = 0; r < group.size(); ++r) {
-      incoming[r].resize(counts[r]);
-      post.receive(std::as_writable_bytes(std::span(incoming[r])), r);
-    }
-    for (std::size_t r = 0; r < group.size(); ++r) post.send(std::as_bytes(std::span(outgoing[r])), r);
-  });
-  post.run_once();
-  return incoming;
-}
-
-}  // namespace detail
 }  // namespace lacuna::inline LACUNA_ABI

@@ -8,7 +8,8 @@
 #include <vector>
 
 #include <lacuna/core/space.hpp>
-#include <lacuna/mpi/communicator.hpp>
+#include <lacuna/mpi/reduce.hpp>
+#include <lacuna/sparse/triplets.hpp>
 
 namespace lacuna::inline LACUNA_ABI {
 
@@ -44,6 +45,31 @@ class partition {
     return {group, std::move(starts)};
   }
 
+  /// Collective. Every rank passes how many indices each rank owns.
+  template <index_list Sizes = detail::listed_indices>
+  static partition from_sizes(const mpi::communicator& group, const Sizes& sizes) {
+    const std::vector<std::size_t> all = detail::as_indices(sizes);
+    group.require_same_everywhere(all, "the sizes of the partition");
+    if (all.size() != group.size())
+      detail::fail<argument_error>("a partition got ", all.size(), " sizes for ", group.size(), " ranks");
+    return from_local_size(group, all[group.rank()]);
+  }
+
+  /// The same indices, all on one rank.
+  [[nodiscard]] partition all_on(std::size_t root) const {
+    return with_starts([&](std::size_t r) { return r <= root ? 0 : global_size(); });
+  }
+
+  /// Some of the indices, on the ranks that own them here, and counted from 0.
+  [[nodiscard]] partition sub(index_range some) const {
+    if (some.first > some.last || some.last > global_size()) {
+      detail::fail<argument_error>("indices [", some.first, ", ", some.last, ") are out of range for length ",
+                                   global_size());
+    }
+    return with_starts(
+        [&](std::size_t r) { return std::clamp((*starts_)[r], some.first, some.last) - some.first; });
+  }
+
   [[nodiscard]] const mpi::communicator& group() const { return group_; }
   [[nodiscard]] std::size_t global_size() const { return starts_->back(); }
 
@@ -67,6 +93,15 @@ class partition {
     return static_cast<std::size_t>(std::ranges::upper_bound(*starts_, index) - starts_->begin()) - 1;
   }
 
+  /// The same, for an index that may be wrong.
+  [[nodiscard]] std::size_t checked_owner_of(std::size_t index) const {
+    if (index >= global_size()) {
+      detail::fail<argument_error>("index ", static_cast<std::ptrdiff_t>(index),
+                                   " is out of range for length ", global_size(), "; indices start at 0");
+    }
+    return owner_of(index);
+  }
+
   /// The threads for vector work in this space, and the same partition with another number of them.
   [[nodiscard]] std::size_t threads() const { return threads_; }
   [[nodiscard]] partition with_threads(std::size_t threads) const {
@@ -75,15 +110,32 @@ class partition {
     return copy;
   }
 
+  /// The same partition, whose dot products, norms and solvers add up as `Reduce` says.
+  template <reduction_policy Reduce>
+  [[nodiscard]] partition with_reduction() const {
+    partition copy = *this;
+    copy.exact_ = detail::exact_reduction<Reduce>;
+    copy.sum_ = nullptr;
+    if constexpr (sums_over_ranks<Reduce>)
+      copy.sum_ = [](const mpi::communicator& group, const mpi::partial_sums& s) { Reduce::sum(group, s); };
+    return copy;
+  }
+  [[nodiscard]] bool is_exact() const { return exact_; }
+
   template <class T>
   void sum(std::span<T> values) const {
-    group_.sum(values);
+    sum_ == nullptr ? group_.sum(values) : sum_(group_, mpi::partial_sums(values, group_.context().scratch));
   }
   template <class T>
   void max(std::span<T> values) const {
     group_.max(values);
   }
   void agree(function_ref<void()> step) const { group_.agree(step); }
+
+  /// Collective: throws unless all ranks pass the same split. `what` names its indices.
+  void require_agreed(std::string_view what) const {
+    group_.require_same_everywhere(*starts_, detail::text("how the ", what, " are split"));
+  }
 
   /// Every rank knows both partitions in full, so all throw or none does, without a message between them.
   void require_same(const partition& other, std::string_view vector, std::string_view owner) const {
@@ -104,9 +156,19 @@ class partition {
       : group_(std::move(group)),
         starts_(std::make_shared<const std::vector<std::size_t>>(std::move(starts))) {}
 
+  [[nodiscard]] partition with_starts(function_ref<std::size_t(std::size_t)> start_of) const {
+    std::vector<std::size_t> starts(starts_->size());
+    for (std::size_t r = 0; r < starts.size(); ++r) starts[r] = start_of(r);
+    partition copy = *this;
+    copy.starts_ = std::make_shared<const std::vector<std::size_t>>(std::move(starts));
+    return copy;
+  }
+
   mpi::communicator group_;
   std::shared_ptr<const std::vector<std::size_t>> starts_;
   std::size_t threads_ = thread_count();
+  void (*sum_)(const mpi::communicator&, const mpi::partial_sums&) = nullptr;
+  bool exact_ = false;
 };
 
 }  // namespace lacuna::inline LACUNA_ABI

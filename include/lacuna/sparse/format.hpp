@@ -55,6 +55,7 @@ concept choice_storage = requires(const S& s) { s.dispatch(detail::any_visitor{}
 /// - `multiply(rows, product)`: a faster kernel for a range of rows;
 /// - `granule()`: ranges given to `multiply` then start at its multiples;
 /// - `fill(compressed_rows, options)`: takes new values on the same pattern without a rebuild;
+/// - static `require_storable(compressed_rows, threads)`: throws for values that `fill` would refuse;
 /// - `describe()`: a line of text.
 template <class F, class Value = double>
 concept storage_format =

@@ -109,15 +109,24 @@ class matrix
   template <matrix_source Source>
   void update(Source&& source) {
     auto&& fresh = detail::rows_from<compute>(std::forward<Source>(source), options_.threads);
-    if (fresh.rows != this->rows() || fresh.cols != this->cols()) {
-      detail::fail<argument_error>("cannot update a ", detail::shape_text(this->rows(), this->cols()),
-                                   " matrix from a ", detail::shape_text(fresh.rows, fresh.cols), " one");
-    }
     if (has_pattern(fresh)) {
       take_values(fresh);
     } else {
       take_values(detail::on_pattern(this->to_rows(), fresh, options_));
     }
+  }
+
+  /// `update` in two steps, for several matrices that must all change or none. The first checks and rounds.
+  template <number T>
+  [[nodiscard]] detail::narrowed<stored_value> prepare_update(compressed_rows<T> fresh) const {
+    if (!has_pattern(fresh)) fresh = detail::on_pattern(this->to_rows(), fresh, options_);
+    auto prepared = detail::narrow<stored_value>(std::move(fresh), options_.threads);
+    if constexpr (requires { storage_type::require_storable(prepared.rows, 1); })
+      storage_type::require_storable(prepared.rows, options_.threads);
+    return prepared;
+  }
+  void commit_update(const detail::narrowed<stored_value>& prepared) {
+    this->replace_values(prepared.rows, prepared.scale, options_);
   }
 
   /// The options that it was built with, and the thread count that they led to.
@@ -154,12 +163,16 @@ class matrix
     if constexpr (std::same_as<T, stored_value>) {
       this->replace_values(a, 1, options_);
     } else {
-      const auto small = detail::narrow<stored_value>(a, options_.threads);
-      this->replace_values(small.rows, small.scale, options_);
+      commit_update(detail::narrow<stored_value>(a, options_.threads));
     }
   }
 
+  // Throws for another shape.
   [[nodiscard]] bool has_pattern(const sparsity& other) const {
+    if (other.rows != this->rows() || other.cols != this->cols()) {
+      detail::fail<argument_error>("cannot update a ", detail::shape_text(this->rows(), this->cols()),
+                                   " matrix from a ", detail::shape_text(other.rows, other.cols), " one");
+    }
     std::atomic<bool> same = other.entries() == this->entries();
     this->for_each_row_part([&](std::size_t, index_range share) {
       std::size_t k = 0;  // most formats visit in order, so the next position is a good guess

@@ -31,7 +31,7 @@ template <number T>
 real_t<T> euclidean_length(const buffer<T>& values, std::size_t threads) {
   const serial_space home(values.size(), threads);
   const T* const all = values.data();
-  const T square = sum_over<T>(home, [all](index_range chunk) { return dot_over(chunk, all, all); });
+  const T square = sum_products<T>(home, all, all);
   return norm_from_square(home, all, detail::real(square));
 }
 

@@ -35,10 +35,7 @@ compressed_rows<T> scale_rows(const T& alpha, compressed_rows<T> a, std::size_t 
 /// a + b, on the union of their patterns.
 template <number T>
 compressed_rows<T> add_rows(const compressed_rows<T>& a, const compressed_rows<T>& b, std::size_t threads) {
-  if (a.rows != b.rows || a.cols != b.cols) {
-    fail<argument_error>("cannot add a ", shape_text(a.rows, a.cols), " matrix and a ",
-                         shape_text(b.rows, b.cols), " one");
-  }
+  require_summands(a.rows, a.cols, b.rows, b.cols);
   auto out = rows_of_lengths<T>(a.rows, a.cols, threads, [&](std::size_t i) {
     std::size_t length = 0;
     zip_row(a, b, i, [&](local_index, const T*, const T*) { ++length; });

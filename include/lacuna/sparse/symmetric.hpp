@@ -46,6 +46,10 @@ class lower_half {
     lower_.fill(lower_triangle(a, options), options);
   }
 
+  static void require_storable(const compressed_rows<Value>& a, std::size_t threads) {
+    mirror_is_conjugate(a, threads);
+  }
+
   template <number T>
   void multiply(index_range rows, const product<T>& p) const {
     const auto add = [p](std::size_t i, std::size_t j, const Value& value) {
@@ -100,6 +104,10 @@ class lower_half<diag, Value> : public diag::storage<Value> {
 
   void fill(const compressed_rows<Value>& a, const matrix_options& options) {
     diagonals::fill(checked(a, options), options);
+  }
+
+  static void require_storable(const compressed_rows<Value>& a, std::size_t threads) {
+    mirror_is_conjugate(a, threads);
   }
 
   [[nodiscard]] std::string describe() const { return "symmetric " + diagonals::describe(); }

@@ -8,6 +8,7 @@
 #include <ranges>
 #include <span>
 #include <string>
+#include <vector>
 
 #include <lacuna/core/buffer.hpp>
 #include <lacuna/core/index.hpp>
@@ -40,6 +41,8 @@ struct any_index {
   any_index(std::integral auto index) : value(static_cast<std::size_t>(index)) {}  // NOLINT(*-explicit-*)
 };
 
+using listed_indices = std::initializer_list<any_index>;
+
 /// A block's values: any contiguous range, or a braced list.
 template <class T>
 struct block_values : std::span<const T> {
@@ -56,13 +59,25 @@ template <class R>
 concept index_list =
     std::ranges::sized_range<R> && std::convertible_to<std::ranges::range_value_t<R>, detail::any_index>;
 
+namespace detail {
+
+template <index_list Indices>
+std::vector<std::size_t> as_indices(const Indices& listed) {
+  std::vector<std::size_t> all;
+  all.reserve(std::size(listed));
+  for (const any_index index : listed) all.push_back(index.value);
+  return all;
+}
+
+}  // namespace detail
+
 /// Edits to a `rows` x `cols` matrix, which assembly applies in the order that they were made.
 ///
 /// Nothing here throws for a wrong index or block. Assembly does, so that under MPI every rank gets
 /// the error and none is left waiting for the one that made the mistake.
 template <number T>
 class triplets {
-  using indices = std::initializer_list<detail::any_index>;
+  using indices = detail::listed_indices;
 
  public:
   using value_type = T;

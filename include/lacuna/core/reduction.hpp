@@ -1,0 +1,45 @@
+// The reduction axis: how the partial sums of threads and ranks become one.
+#pragma once
+
+#include <concepts>
+
+#include <lacuna/core/config.hpp>
+
+namespace lacuna::inline LACUNA_ABI {
+
+namespace mpi {
+class communicator;
+class partial_sums;
+}  // namespace mpi
+
+/// A policy whose `sum(group, values)` leaves the same total in `values` on every rank.
+template <class R>
+concept sums_over_ranks =
+    requires(const mpi::communicator& group, const mpi::partial_sums& values) { R::sum(group, values); };
+
+/// A way to add up dot products and norms. It has a `sum` of its own, or leaves that to `MPI_Allreduce`
+/// and only says whether the terms are added `exact`ly.
+template <class R>
+concept reduction_policy = sums_over_ranks<R> || requires { std::bool_constant<R::exact>{}; };
+
+namespace reduce {
+
+/// Threads add up in their order, and ranks through `MPI_Allreduce`. This is the default.
+struct allreduce {
+  static constexpr bool exact = false;
+};
+
+/// The terms are added without rounding, so no split among ranks or threads can change a bit of the result.
+struct reproducible {
+  static constexpr bool exact = true;
+};
+
+}  // namespace reduce
+
+namespace detail {
+
+template <class R>
+concept exact_reduction = reduction_policy<R> && R::exact;
+
+}  // namespace detail
+}  // namespace lacuna::inline LACUNA_ABI
