@@ -10,3 +10,5 @@ lacuna_command = executable('lacuna', cli_sources,
 
 # Tells examples/run which launcher goes with the MPI library.
 configure_file(output: 'launcher', command: ['echo', mpiexec.full_path()], capture: true)
+
+dataflow_example = executable('dataflow', 'dataflow.cpp', cpp_args: program_args, dependencies: lacuna_dep)

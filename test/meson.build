@@ -142,3 +142,5 @@ test('consumer', find_program('consumer/run'),
   priority: 1,
   timeout: 300,
 )
+
+test('dataflow-example', dataflow_example, env: {'OMP_WAIT_POLICY': 'passive'}, timeout: 60)

@@ -26,12 +26,13 @@ struct operands {
   }
 };
 
-/// The parameter is "plain" or "graph".
+/// The parameter is "plain", "graph", or "waiting" for a graph in which the product waits for an empty node.
 template <lc::storage_format Format>
 bench::trial product(const bench::job& job) {
   const auto s = operands<Format>::shared(job);
   const auto g = std::make_shared<lc::dataflow::graph>(job.threads);
-  lc::dataflow::add_multiply(*g, "y = A x", s->A, s->x, s->y);
+  const auto node = lc::dataflow::add_multiply(*g, "y = A x", s->A, s->x, s->y);
+  if (job.parameter == "waiting") node.after(g->add("start", [] {}));
   const auto run = [s, g, plain = job.parameter == "plain"] {
     plain ? lc::multiply(s->A, s->x, s->y) : g->run();
   };

@@ -4,12 +4,13 @@ from ..contest import Entrant
 from ..tables import duration, each, speedup, table
 
 FORMATS = ["csr", "automatic"]
-ENTRANTS = [Entrant(f"{form}-{way}", Program("dataflow"), form, way) for form in FORMATS for way in ("plain", "graph")]
+WAYS = ["plain", "graph", "waiting"]
+ENTRANTS = [Entrant(f"{form}-{way}", Program("dataflow"), form, way) for form in FORMATS for way in WAYS]
 CORES = [2]
 ROUNDS = 21
 
 
 def report(run):
-    ratios = [speedup(form, f"{form}-graph", [f"{form}-plain"]) for form in FORMATS]
+    ratios = [speedup(f"{form}-{way}", f"{form}-{way}", [f"{form}-plain"]) for way in WAYS[1:] for form in FORMATS]
     yield table("Speed of the graph against multiply:", run.outcomes, ratios)
     yield table("Time for a product:", run.outcomes, each(run.own, "seconds", duration))

@@ -47,13 +47,13 @@ template <class Work, std::copyable Result, class Join, class... Inputs>
 node<Result> fork_reduce(graph& g, std::string name, std::size_t parts, Work work, Result start, Join join,
                          const node<Inputs>&... inputs) {
   graph inner;
-  const auto forks = detail::add_parts(inner, parts, std::move(work), inputs...);
-  const node<Result> joined = inner.add("join", [forks, start = std::move(start), join = std::move(join)] {
+  auto join_all = [start = std::move(start), join = std::move(join)](const auto& results) {
     Result total = start;
-    for (const auto& fork : forks) total = join(std::move(total), fork.result());
+    for (const auto& returned : results) total = join(std::move(total), returned);
     return total;
-  });
-  for (const auto& fork : forks) joined.after(fork);
+  };
+  const node<Result> joined =
+      inner.add("join", std::move(join_all), detail::add_parts(inner, parts, std::move(work), inputs...));
   return g.nest(std::move(name), std::move(inner), joined);
 }
 

@@ -2,7 +2,10 @@
 #pragma once
 
 #include <concepts>
+#include <functional>
 #include <memory>
+#include <ranges>
+#include <span>
 #include <string>
 #include <type_traits>
 #include <utility>
@@ -11,7 +14,19 @@
 #include <lacuna/dataflow/flat_graph.hpp>
 #include <lacuna/dataflow/graphviz.hpp>
 
-namespace lacuna::inline LACUNA_ABI::dataflow {
+namespace lacuna::inline LACUNA_ABI {
+namespace detail {
+
+struct take_result {
+  const auto& operator()(const auto& node) const { return node.result(); }
+};
+
+template <class Result>
+using results_of = std::ranges::transform_view<std::span<const dataflow::node<Result>>, take_result>;
+
+}  // namespace detail
+
+namespace dataflow {
 
 /// Built once, and run as often as wanted, by one caller at a time.
 ///
@@ -33,11 +48,20 @@ class graph {
     auto call = [work = std::move(work), inputs...]() mutable -> result {
       return std::invoke(work, inputs.result()...);
     };
-    auto fresh = std::make_unique<detail::job<result, decltype(call)>>(std::move(call));
-    fresh->waits_for = {{inputs.vertex_, true}...};
-    const node<result> handle(fresh.get(), &fresh->result);
-    adopt(std::move(name), std::move(fresh));
-    return handle;
+    return add_job<result>(std::move(name), std::move(call), {{inputs.vertex_, true}...});
+  }
+
+  /// The same for any number of inputs of one type. `work` gets a random-access range of their results.
+  template <std::move_constructible Work, class Input>
+    requires std::invocable<Work&, detail::results_of<Input>>
+  auto add(std::string name, Work work, std::vector<node<Input>> inputs) {
+    using result = std::remove_cvref_t<std::invoke_result_t<Work&, detail::results_of<Input>>>;
+    std::vector<detail::vertex::link> links(inputs.size());
+    for (std::size_t k = 0; k < inputs.size(); ++k) links[k] = {inputs[k].vertex_, true};
+    auto call = [work = std::move(work), inputs = std::move(inputs)]() mutable -> result {
+      return std::invoke(work, detail::results_of<Input>(inputs, {}));
+    };
+    return add_job<result>(std::move(name), std::move(call), std::move(links));
   }
 
   /// Takes in a whole graph as one node, which ends when all its nodes have. They run on this graph's
@@ -97,6 +121,15 @@ class graph {
     return *root_;
   }
 
+  template <class Result, class Call>
+  node<Result> add_job(std::string name, Call call, std::vector<detail::vertex::link> inputs) {
+    auto fresh = std::make_unique<detail::job<Result, Call>>(std::move(call));
+    fresh->waits_for = std::move(inputs);
+    const node<Result> handle(fresh.get(), &fresh->result);
+    adopt(std::move(name), std::move(fresh));
+    return handle;
+  }
+
   void adopt(std::string name, std::unique_ptr<detail::vertex> member) {
     root().touch();
     member->name = std::move(name);
@@ -118,4 +151,5 @@ class graph {
   caller call_;
 };
 
-}  // namespace lacuna::inline LACUNA_ABI::dataflow
+}  // namespace dataflow
+}  // namespace lacuna::inline LACUNA_ABI
