@@ -17,6 +17,8 @@ executable('bench_assembly', 'own/assembly.cpp', dependencies: lacuna_dep, kwarg
 executable('bench_vectors', 'own/vectors.cpp', dependencies: lacuna_dep, kwargs: tuned)
 executable('bench_dataflow', 'own/dataflow.cpp', dependencies: lacuna_dep, kwargs: tuned)
 executable('bench_ranks', 'own/ranks.cpp', dependencies: lacuna_mpi_dep, kwargs: tuned)
+executable('bench_heat', 'own/heat.cpp', dependencies: lacuna_mpi_dep, kwargs: tuned)
+executable('bench_off_rank', 'own/off_rank.cpp', dependencies: lacuna_mpi_dep, kwargs: tuned)
 executable('bench_solve', 'own/solve.cpp', dependencies: lacuna_mpi_dep, kwargs: tuned)
 if cblas_dep.found()
   executable('bench_ring', 'own/ring.cpp', dependencies: lacuna_mpi_dep, kwargs: tuned)

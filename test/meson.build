@@ -136,6 +136,13 @@ test('command', find_program('cli/command_test.py'),
   timeout: 180,
 )
 
+test('examples-on-ranks', find_program('examples/ranks_test.py'),
+  args: [meson.project_build_root() / 'examples', mpiexec.full_path()],
+  env: mpi_env,
+  is_parallel: false,
+  timeout: 180,
+)
+
 test('consumer', find_program('consumer/run'),
   args: [mpi_name, mpiexec.full_path()],
   env: mpi_env + {'CXX': ' '.join(cpp.cmd_array())},

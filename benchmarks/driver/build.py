@@ -24,6 +24,7 @@ class Program:
     name: str
     peer: bool = False
     ranks: bool = False
+    ranks_per_core: int = 1
 
     @property
     def path(self):
@@ -71,6 +72,6 @@ def build(programs):
         configure_peers()
     jobs = os.environ.get("LACUNA_JOBS", str(len(os.sched_getaffinity(0))))
     for folder, peer in (BUILD, False), (PEER_BUILD, True):
-        targets = sorted(program.path.relative_to(folder) for program in programs if program.peer == peer)
+        targets = sorted({program.path.relative_to(folder) for program in programs if program.peer == peer})
         if targets:
             call("ninja", "-C", folder, "-j", jobs, *targets)

@@ -40,14 +40,14 @@ class Process:
 
     def __init__(self, program, cores):
         self.name = program.path.name
-        self.ranks = len(cores) if program.ranks else 1
+        self.ranks = len(cores) * program.ranks_per_core if program.ranks else 1
         self.folder = tempfile.TemporaryDirectory(prefix="lacuna-bench-")
         self.requests = [self.pipe(str(rank)) for rank in range(self.ranks)]
         self.replies = self.pipe("replies")
         launch = [program.launcher(), "-n", str(self.ranks)] if program.ranks else []
         self.child = subprocess.Popen(
             [*launch, program.path, self.folder.name],
-            env=environment(len(cores) // self.ranks, cores),
+            env=environment(max(1, len(cores) // self.ranks), cores),
             stdin=subprocess.DEVNULL,
             stdout=sys.stderr,
             preexec_fn=lambda: os.sched_setaffinity(0, cores),

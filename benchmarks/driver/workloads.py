@@ -102,6 +102,14 @@ def select(names, size):
     return [each for name in names or ["standard"] for each in named(name, size)]
 
 
+def orders(letter, names):
+    """Cases that the contestants make up themselves from one number, the fact "order"."""
+    for name in map(str, names):
+        if not name.isdecimal() or int(name) < 2:
+            raise Failure(f"'{name}' is not a value of {letter}, such as 512")
+    return [Workload(f"{letter} = {name}", facts={"order": int(name)}) for name in names]
+
+
 def symmetric(facts):
     return facts["symmetric"]
 

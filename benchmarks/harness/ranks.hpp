@@ -24,13 +24,15 @@ struct share {
   std::size_t size;
 };
 
-/// This rank's share of `count` rows, split evenly in whole blocks.
+/// A rank's share of `count` rows, split evenly in whole blocks.
+inline share share_of(std::size_t rank, std::size_t count, std::size_t block) {
+  const std::size_t each = count / block / world_team().size;
+  const std::size_t extra = count / block % world_team().size;
+  return {(rank * each + std::min(rank, extra)) * block, (each + (rank < extra ? 1 : 0)) * block};
+}
+
 inline share own_share(std::size_t count, std::size_t block = 1) {
-  const team ranks = world_team();
-  const std::size_t each = count / block / ranks.size;
-  const std::size_t extra = count / block % ranks.size;
-  return {(ranks.rank * each + std::min(ranks.rank, extra)) * block,
-          (each + (ranks.rank < extra ? 1 : 0)) * block};
+  return share_of(world_team().rank, count, block);
 }
 
 /// The limits of every timed solve, which has b = ones and starts from zero.

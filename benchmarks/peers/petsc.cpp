@@ -1,96 +1,9 @@
-// PETSc, on one rank or several.
-#include <petscksp.h>
+// PETSc's products and solves, on one rank or several.
+#include "petsc.hpp"
 
-#include <algorithm>
-#include <sstream>
-
-#include "../harness/ranks.hpp"
+#include "../harness/heat.hpp"
 
 namespace {
-
-void check(PetscErrorCode code) {
-  if (code == PETSC_SUCCESS) return;
-  const char* text = nullptr;
-  PetscErrorMessage(code, &text, nullptr);
-  throw std::runtime_error(text != nullptr ? text : "an error in PETSc");
-}
-
-PetscInt as_index(std::size_t count) {
-  return static_cast<PetscInt>(count);
-}
-
-/// A matrix and two vectors that it maps between.
-struct linear_system {
-  Mat A = nullptr;
-  Vec x = nullptr;
-  Vec y = nullptr;
-  bench::share rows;
-  bench::share cols;
-  std::size_t block = 1;
-  double setup_seconds = 0;
-
-  /// `format` is a type of matrix, followed by "blocks" to use the workload's or by "no-inodes".
-  linear_system(const bench::workload& a, const std::string& format)
-      : rows(bench::own_share(a.rows, a.block)), cols(bench::own_share(a.cols, a.block)) {
-    std::string type;
-    std::string option;
-    std::istringstream(format) >> type >> option;
-    if (option == "blocks") block = a.block;
-    const auto start = static_cast<std::size_t>(a.offsets[rows.first]);
-    std::vector<PetscInt> offsets(rows.size + 1);
-    std::ranges::transform(a.offsets.subspan(rows.first, rows.size + 1), offsets.begin(),
-                           [&](PetscInt offset) { return offset - as_index(start); });
-    check(PetscOptionsSetValue(nullptr, "-mat_no_inode", option == "no-inodes" ? "true" : "false"));
-    setup_seconds = bench::seconds_of([&] {
-      check(MatCreate(PETSC_COMM_WORLD, &A));
-      check(MatSetSizes(A, as_index(rows.size), as_index(cols.size), as_index(a.rows), as_index(a.cols)));
-      check(MatSetBlockSize(A, as_index(block)));
-      check(MatSetType(A, MATAIJ));
-      // Each of these two does nothing to a matrix of the other's type.
-      check(
-          MatSeqAIJSetPreallocationCSR(A, offsets.data(), a.columns.data() + start, a.values.data() + start));
-      check(
-          MatMPIAIJSetPreallocationCSR(A, offsets.data(), a.columns.data() + start, a.values.data() + start));
-      if (type == MATSBAIJ) check(MatSetOption(A, MAT_SYMMETRIC, PETSC_TRUE));
-      if (type != MATAIJ) check(MatConvert(A, type.c_str(), MAT_INPLACE_MATRIX, &A));
-    });
-    check(MatCreateVecs(A, &x, &y));
-  }
-
-  linear_system(const linear_system&) = delete;
-  linear_system& operator=(const linear_system&) = delete;
-
-  ~linear_system() {
-    VecDestroy(&x);
-    VecDestroy(&y);
-    MatDestroy(&A);
-  }
-
-  /// The values, an index for each block and an offset for each row of blocks. PETSc holds more than these.
-  [[nodiscard]] std::size_t bytes() const {
-    MatInfo info;
-    check(MatGetInfo(A, MAT_LOCAL, &info));
-    const auto values = static_cast<std::size_t>(info.nz_used);
-    return values * sizeof(double) + (values / block / block + rows.size / block + 1) * sizeof(PetscInt);
-  }
-};
-
-void assign(Vec to, const std::vector<double>& from) {
-  double* elements = nullptr;
-  check(VecGetArray(to, &elements));
-  std::ranges::copy(from, elements);
-  check(VecRestoreArray(to, &elements));
-}
-
-std::vector<double> local_part(Vec v) {
-  PetscInt size = 0;
-  const double* elements = nullptr;
-  check(VecGetLocalSize(v, &size));
-  check(VecGetArrayRead(v, &elements));
-  std::vector<double> copy(elements, elements + size);
-  check(VecRestoreArrayRead(v, &elements));
-  return copy;
-}
 
 bench::trial product(const bench::job& job) {
   const auto s = std::make_shared<linear_system>(job.matrix, job.parameter);
@@ -146,15 +59,35 @@ bench::trial solve(const bench::job& job) {
   return {run, inspect, s->system->setup_seconds};
 }
 
+/// The parameter is m and a format.
+bench::trial heat(const bench::job& job) {
+  const bench::heat_grid grid(job);
+  std::vector<std::int32_t> offsets{0};
+  std::vector<std::int32_t> columns;
+  for (std::size_t i = 0; i < grid.size(); ++i) {
+    grid.for_each_neighbour(i, [&](std::size_t j) { columns.push_back(as_index(j)); });
+    offsets.push_back(as_index(columns.size()));
+  }
+  const std::vector<double> values(columns.size(), 0.25);
+  bench::workload a;
+  a.rows = a.cols = grid.size();
+  a.values = values;
+  a.offsets = offsets;
+  a.columns = columns;
+  const auto s = std::make_shared<linear_system>(a, job.parameter.substr(job.parameter.find(' ')));
+  assign(s->x, grid.values(s->rows, 0));
+  const auto done = std::make_shared<int>(0);
+  const auto run = [=] {
+    for (int step = 0; step < bench::heat_grid::steps; ++step, ++*done) {
+      check(MatMult(s->A, s->x, s->y));
+      std::swap(s->x, s->y);
+    }
+  };
+  return {run, [=] { return grid.inspect(local_part(s->x), *done); }};
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
-  check(PetscInitializeNoArguments());
-  const std::string version =
-      "PETSc " + std::to_string(PETSC_VERSION_MAJOR) + '.' + std::to_string(PETSC_VERSION_MINOR) +
-      " (conda-forge's build, for baseline x86-64, on its own MPICH " MPICH_VERSION ")";
-  const int status =
-      bench::serve(argc, argv, {version, {{"product", product}, {"solve", solve}}}, bench::world_team());
-  check(PetscFinalize());
-  return status;
+  return serve_petsc(argc, argv, {{"product", product}, {"solve", solve}, {"heat", heat}});
 }

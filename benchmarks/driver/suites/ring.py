@@ -1,8 +1,8 @@
 """the ring product, against the same BLAS products without messages; a workload is an order"""
-from ..build import Failure, Program
+from ..build import Program
 from ..contest import Entrant
 from ..tables import Column, figure, quotient, speedup, table
-from ..workloads import Workload
+from ..workloads import orders
 
 POLICIES = ["overlap", "ring"]
 ENTRANTS = [Entrant(name, Program("ring", ranks=True), name, "{order}") for name in [*POLICIES, "blas"]]
@@ -10,10 +10,7 @@ CORES = [2]
 
 
 def workloads(names):
-    for name in names:
-        if not name.isdecimal() or int(name) < 1:
-            raise Failure(f"'{name}' is not the order of a matrix, such as 512")
-    return [Workload(f"n = {n}", facts={"order": int(n)}) for n in names or [256, 512, 1024, 2048]]
+    return orders("n", names or [256, 512, 1024, 2048])
 
 
 def gigaflops(outcome, name):

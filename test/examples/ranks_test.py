@@ -1,0 +1,76 @@
+#!/usr/bin/env python3
+"""Runs the examples that use ranks. Usage: ranks_test.py FOLDER MPIEXEC"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+from xml.etree import ElementTree
+
+FOLDER, LAUNCHER = Path(sys.argv[1]).resolve(), sys.argv[2]
+# Heat's are from the table in C. Rúa Álvarez's thesis (2007), and transport's from NumPy.
+HEAT = ["3.5243e-05", "8.8097e-06"]
+TRANSPORT = ["1.7998e-03", "9.1315e-04", "4.6017e-04", "2.3104e-04"]
+
+
+def run(ranks, program, *words):
+    command = [LAUNCHER, "-n", str(ranks), FOLDER / program, *words]
+    env = {**os.environ, "OMP_NUM_THREADS": "1"}
+    return subprocess.run(command, env=env, timeout=60, encoding="utf-8", capture_output=True, check=False)
+
+
+class Examples(unittest.TestCase):
+    def rows(self, ranks, program, *words):
+        done = run(ranks, program, *words)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        return [line.split() for line in done.stdout.splitlines()]
+
+    def check_study(self, ranks, program, policy, largest, errors, order):
+        table = self.rows(ranks, program, policy, largest)[1:-1]
+        self.assertEqual([row[2] for row in table], errors)
+        for row in table[1:]:
+            self.assertAlmostEqual(float(row[3]), order, delta=0.03)
+
+    def test_heat_is_of_second_order_and_hottest_in_the_middle(self):
+        for ranks, policy in (1, "overlap"), (2, "shared"), (3, "overlap"):
+            self.check_study(ranks, "heat", policy, "160", HEAT, 2)
+        cells = [cell.attrib for cell in ElementTree.parse("heat.svg").getroot() if "y" in cell.attrib][:-1]
+        hottest = max(cells, key=lambda cell: int(cell["fill"][4:].split(",")[0]))
+        self.assertLessEqual({hottest["x"], hottest["y"]}, {"31", "32"})
+
+    def test_transport_is_of_first_order(self):
+        self.check_study(4, "transport", "overlap", "320", TRANSPORT, 1)
+
+    def test_every_policy_is_compared_and_gives_the_same_transport(self):
+        table = self.rows(2, "compare_policies", "gallery:poisson5:10")[2:]
+        sent = {row[0].rstrip(":"): int(row[-3]) for row in table}
+        self.assertEqual((sent["overlap"], sent["allgather"]), (2 * 10 * 8, 100 * 8))
+        self.assertEqual({float(row[-1]) for row in table}, {0})
+        for policy in sent:
+            with self.subTest(policy):
+                self.check_study(2, "transport", policy, "40", TRANSPORT[:1], 1)
+
+    def test_a_file_is_compared(self):
+        Path("a.mtx").write_text("%%MatrixMarket matrix coordinate real general\n2 3 2\n1 3 1\n2 1 2\n")
+        self.assertEqual(self.rows(1, "compare_policies", "a.mtx")[0][:4], ["2", "x", "3,", "2"])
+
+    def test_mistakes_are_named_once(self):
+        for words, cause in [
+            (["heat", "pigeon"], "unknown communication policy 'pigeon'"),
+            (["heat", "overlap", "many"], "usage"),
+            (["transport", "ring", "40", "no/folder.svg"], "cannot write no/folder.svg"),
+            (["compare_policies", "missing.mtx"], "missing.mtx"),
+        ]:
+            done = run(2, *words)
+            self.assertEqual((done.returncode, done.stderr.count(cause)), (2, 1), done.stderr)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        os.chdir(scratch)
+        outcome = unittest.main(argv=sys.argv[:1], exit=False).result
+    failed = len(outcome.failures) + len(outcome.errors)
+    print(f"test cases: {outcome.testsRun - failed} passed, {failed} failed")
+    sys.exit(1 if failed else 0)
