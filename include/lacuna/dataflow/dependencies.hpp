@@ -27,7 +27,7 @@ struct edge {
 namespace detail {
 
 /// An acyclic graph of tasks. A repeated edge is simply counted twice.
-struct dependencies {
+struct task_links {
   std::vector<std::size_t> offsets = {0};
   std::vector<local_index> successors;
   std::vector<local_index> waits;  // the edges into each task
@@ -35,10 +35,10 @@ struct dependencies {
   std::vector<local_index> order;  // for one thread: always the lowest task that is ready
   std::size_t depth = 0;           // the tasks on the longest path
 
-  dependencies() = default;
+  task_links() = default;
 
-  dependencies(std::size_t tasks, std::span<const dataflow::edge> edges,
-               function_ref<std::string(std::size_t)> name_of) {
+  task_links(std::size_t tasks, std::span<const dataflow::edge> edges,
+             function_ref<std::string(std::size_t)> name_of) {
     if (std::max(tasks, edges.size()) > max_local_size)
       fail<limit_error>("a dataflow plan holds up to ", max_local_size, " tasks and edges");
     offsets.resize(tasks + 1);

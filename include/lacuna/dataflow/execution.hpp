@@ -21,19 +21,19 @@ namespace lacuna::inline LACUNA_ABI::detail {
 /// number of threads finishes on any number of cores.
 class execution {
  public:
-  explicit execution(const dependencies& tasks) : arrived_(tasks.waits.size()) {
+  explicit execution(const task_links& tasks) : arrived_(tasks.waits.size()) {
     ready_.reserve(tasks.waits.size());
   }
 
   /// Of several exceptions, it throws that of the lowest task.
-  void run(const dependencies& tasks, std::size_t threads, function_ref<void(std::size_t)> work) {
+  void run(const task_links& tasks, std::size_t threads, function_ref<void(std::size_t)> work) {
     // The first roots go to the same threads in every run, so that their data stays in those cores' caches.
     const std::size_t dealt = std::min(threads, tasks.roots.size());
     if (dealt < tasks.roots.size()) {
       ready_.assign(tasks.roots.data() + dealt, tasks.roots.data() + tasks.roots.size());
       queued_ = ready_.size();
     }
-    const dependencies* const graph = &tasks;
+    const task_links* const graph = &tasks;
 #if LACUNA_WITH_OPENMP
 #pragma omp parallel for num_threads(static_cast<int>(threads)) schedule(static, 1) firstprivate(graph, work)
 #endif
@@ -49,7 +49,7 @@ class execution {
  private:
   static constexpr local_index none = ~local_index{0};
 
-  void drain(const dependencies& tasks, function_ref<void(std::size_t)> work, local_index task) {
+  void drain(const task_links& tasks, function_ref<void(std::size_t)> work, local_index task) {
     while (failed_task_ == none) {
       if (task == none) task = take();
       if (task == none) return;
@@ -68,7 +68,7 @@ class execution {
   }
 
   // Returns the successor that this thread keeps: of a fork, thread k keeps branch k, again for the caches.
-  local_index release_successors(const dependencies& tasks, function_ref<void(std::size_t)> work,
+  local_index release_successors(const task_links& tasks, function_ref<void(std::size_t)> work,
                                  local_index task) {
     local_index kept = none;
     std::size_t released = 0;
@@ -109,7 +109,7 @@ class execution {
   static std::size_t thread_number() { return static_cast<std::size_t>(omp_get_thread_num()); }
 
   // The runtime recycles the memory that takes a task's arguments, in a way that ThreadSanitizer cannot see.
-  [[gnu::no_sanitize_thread]] void call_helper(const dependencies* tasks,
+  [[gnu::no_sanitize_thread]] void call_helper(const task_links* tasks,
                                                function_ref<void(std::size_t)> work) {
     if (called_ + 1 >= omp_get_num_threads()) return;
     ++called_;
@@ -121,7 +121,7 @@ class execution {
   }
 #else
   static std::size_t thread_number() { return 0; }
-  static void call_helper(const dependencies* /*tasks*/, function_ref<void(std::size_t)> /*work*/) {}
+  static void call_helper(const task_links* /*tasks*/, function_ref<void(std::size_t)> /*work*/) {}
 #endif
 
   // Read at every task and seldom written, so kept off the cache line of the lock.

@@ -44,7 +44,7 @@ class plan {
   [[nodiscard]] std::span<const local_index> successors(std::size_t task) const { return tasks_.after(task); }
 
  private:
-  detail::dependencies tasks_;
+  detail::task_links tasks_;
   std::size_t threads_ = 1;
   detail::workspaces<detail::execution> executions_;
 };
