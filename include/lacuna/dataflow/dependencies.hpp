@@ -5,6 +5,7 @@
 #include <functional>
 #include <numeric>
 #include <queue>
+#include <ranges>
 #include <span>
 #include <string>
 #include <vector>
@@ -51,8 +52,8 @@ struct task_links {
     }
     std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
     successors.resize(edges.size());
-    for (auto e = edges.rbegin(); e != edges.rend(); ++e)
-      successors[--offsets[e->before]] = to_local(e->after);
+    for (const auto [before, after] : std::views::reverse(edges))
+      successors[--offsets[before]] = to_local(after);
     sort_topologically(edges, name_of);
   }
 

@@ -122,7 +122,7 @@ class graph {
   }
 
   template <class Result, class Call>
-  node<Result> add_job(std::string name, Call call, std::vector<detail::vertex::link> inputs) {
+  node<Result> add_job(std::string&& name, Call call, std::vector<detail::vertex::link>&& inputs) {
     auto fresh = std::make_unique<detail::job<Result, Call>>(std::move(call));
     fresh->waits_for = std::move(inputs);
     const node<Result> handle(fresh.get(), &fresh->result);
