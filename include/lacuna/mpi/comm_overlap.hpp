@@ -15,7 +15,12 @@ inline mpi::messages pairwise_messages(const exchange_pattern& pattern,
                                        std::span<const exchange_pattern::peer> readers,
                                        const std::byte* packed) {
   mpi::messages post(pattern.group(), pattern.tag);
-  for (const auto& source : sources) post.receive(pattern.place_of(source, ghosts), source.rank);
+  // Waits follow this order, which is the one that staggered sends arrive in: from the rank below, downwards.
+  const std::size_t lower = peers_below(pattern, sources);
+  for (std::size_t step = 1; step <= sources.size(); ++step) {
+    const auto& source = sources[(lower + sources.size() - step) % sources.size()];
+    post.receive(pattern.place_of(source, ghosts), source.rank);
+  }
   send_packed(post, pattern, readers, packed);
   return post;
 }

@@ -20,11 +20,12 @@ class put_exchange {
 
   void start(std::span<const std::byte> slice) {
     window_.open();
-    std::byte* at = packed_.data();
-    for (const auto& reader : pattern_.readers) {
-      std::byte* const end = pattern_.pack(reader, slice.data(), at);
-      window_.put({std::exchange(at, end), end}, reader.rank, reader.offset * pattern_.item_bytes);
-    }
+    for_each_staggered(pattern_, pattern_.readers, [&](std::size_t k, index_range bytes) {
+      const auto& reader = pattern_.readers[k];
+      std::byte* const at = packed_.data() + bytes.first;
+      window_.put({at, pattern_.pack(reader, slice.data(), at)}, reader.rank,
+                  reader.offset * pattern_.item_bytes);
+    });
   }
 
   std::span<const std::byte> finish() {
@@ -61,12 +62,12 @@ class get_exchange {
   void start(std::span<const std::byte> slice) {
     pattern_.pack(packed_, slice.data(), std::copy_n(slice.data(), copied_, window_.data()));
     window_.open();
-    for (std::size_t k = 0; k < reads_.size(); ++k) {
+    for_each_staggered(pattern_, pattern_.sources, [&](std::size_t k, index_range /*bytes*/) {
       const auto& source = pattern_.sources[k];
       window_.get(
           reads_[k].slice.empty() ? pattern_.place_of(source, ghosts_.data()) : std::span(reads_[k].slice),
           source.rank, reads_[k].offset);
-    }
+    });
   }
 
   std::span<const std::byte> finish() {

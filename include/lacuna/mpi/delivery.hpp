@@ -29,11 +29,16 @@ by_rank<Item> deliver(const mpi::communicator& group, function_ref<void(by_rank<
   group.agree([&] {
     incoming.resize(group.size());
     incoming[group.rank()] = std::exchange(outgoing[group.rank()], {});
-    for (std::size_t r = 0; r < group.size(); ++r) {
-      incoming[r].resize(counts[r]);
-      if (r != group.rank()) post.receive(std::as_writable_bytes(std::span(incoming[r])), r);
+    // Each rank starts with the next, or all would write to rank 0 at once.
+    for (std::size_t step = 1; step < group.size(); ++step) {
+      const std::size_t from = (group.rank() + group.size() - step) % group.size();
+      incoming[from].resize(counts[from]);
+      post.receive(std::as_writable_bytes(std::span(incoming[from])), from);
     }
-    for (std::size_t r = 0; r < group.size(); ++r) post.send(std::as_bytes(std::span(outgoing[r])), r);
+    for (std::size_t step = 1; step < group.size(); ++step) {
+      const std::size_t to = (group.rank() + step) % group.size();
+      post.send(std::as_bytes(std::span(outgoing[to])), to);
+    }
   });
   post.run_once();
   return incoming;

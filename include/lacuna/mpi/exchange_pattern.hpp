@@ -1,6 +1,7 @@
 // Who needs which elements of a split vector: what every communication policy plans from.
 #pragma once
 
+#include <algorithm>
 #include <cstring>
 #include <span>
 #include <string>
@@ -74,13 +75,33 @@ struct exchange_pattern {
 
 namespace detail {
 
+/// How many of `peers` have a lower rank than this one.
+inline std::size_t peers_below(const exchange_pattern& pattern,
+                               std::span<const exchange_pattern::peer> peers) {
+  const auto above =
+      std::ranges::upper_bound(peers, pattern.group().rank(), {}, &exchange_pattern::peer::rank);
+  return static_cast<std::size_t>(above - peers.begin());
+}
+
+/// Calls `visit(k, bytes)` on each of `peers`, where `bytes` is its place when all lie side by side. It
+/// starts above this rank and goes round, or all ranks would turn to rank 0 at once, and then to rank 1.
+template <class Visit>
+void for_each_staggered(const exchange_pattern& pattern, std::span<const exchange_pattern::peer> peers,
+                        const Visit& visit) {
+  const std::size_t lower = peers_below(pattern, peers);
+  for (const index_range some : {index_range{lower, peers.size()}, index_range{0, lower}}) {
+    std::size_t at = pattern.bytes_of(peers.first(some.first));
+    for (std::size_t k = some.first; k < some.last; at += pattern.bytes_of(peers[k++]))
+      visit(k, index_range{at, at + pattern.bytes_of(peers[k])});
+  }
+}
+
 /// Adds to `post` a message for each of `readers`, whose elements `pattern.pack` will put in `packed`.
 inline void send_packed(mpi::messages& post, const exchange_pattern& pattern,
                         std::span<const exchange_pattern::peer> readers, const std::byte* packed) {
-  for (const auto& reader : readers) {
-    post.send({packed, pattern.bytes_of(reader)}, reader.rank);
-    packed += pattern.bytes_of(reader);
-  }
+  for_each_staggered(pattern, readers, [&](std::size_t k, index_range bytes) {
+    post.send({packed + bytes.first, bytes.size()}, readers[k].rank);
+  });
 }
 
 /// Collective: the pattern in which this rank needs `ghosts`, which are other ranks' indices in ascending
