@@ -20,6 +20,12 @@ executable('bench_ranks', 'own/ranks.cpp', dependencies: lacuna_mpi_dep, kwargs:
 executable('bench_heat', 'own/heat.cpp', dependencies: lacuna_mpi_dep, kwargs: tuned)
 executable('bench_off_rank', 'own/off_rank.cpp', dependencies: lacuna_mpi_dep, kwargs: tuned)
 executable('bench_solve', 'own/solve.cpp', dependencies: lacuna_mpi_dep, kwargs: tuned)
+# cluster/run builds this with SimGrid's compiler; here it is checked against a real MPI.
+executable('bench_policies', 'cluster/policies.cpp', 'cluster/heap.cpp', 'cluster/rehearsal.cpp',
+  build_by_default: false,
+  cpp_args: program_args,
+  dependencies: lacuna_mpi_dep,
+)
 if cblas_dep.found()
   executable('bench_ring', 'own/ring.cpp', dependencies: lacuna_mpi_dep, kwargs: tuned)
 endif
