@@ -30,6 +30,7 @@ serial_tests = {
     'ordering/transfer_schedule_test.cpp',
   ),
   'triangular': files(
+    'triangular/schedules_test.cpp',
     'triangular/triangular_test.cpp',
   ),
   'krylov': files(
@@ -37,6 +38,7 @@ serial_tests = {
     'krylov/methods_test.cpp',
   ),
   'precond': files(
+    'precond/methods_test.cpp',
     'precond/preconditioners_test.cpp',
   ),
   'io': files(
@@ -151,3 +153,4 @@ test('consumer', find_program('consumer/run'),
 )
 
 test('dataflow-example', dataflow_example, env: {'OMP_WAIT_POLICY': 'passive'}, timeout: 60)
+test('triangular-study', triangular_study, args: ['10'], env: {'OMP_WAIT_POLICY': 'passive'}, timeout: 60)

@@ -84,6 +84,18 @@ inline void for_each_share(std::size_t size, std::size_t parts,
   for_each_part(parts, [&](std::size_t part) { work(part, even_part(size, parts, part)); });
 }
 
+/// Calls `work(member, team)` on each member of a team that runs at once. OpenMP may give it fewer than
+/// `threads`. `work` must not throw.
+inline void for_each_member([[maybe_unused]] std::size_t threads,
+                            function_ref<void(std::size_t, std::size_t)> work) {
+#if LACUNA_WITH_OPENMP
+#pragma omp parallel num_threads(static_cast<int>(threads)) firstprivate(work)
+  work(static_cast<std::size_t>(omp_get_thread_num()), static_cast<std::size_t>(omp_get_num_threads()));
+#else
+  work(0, 1);
+#endif
+}
+
 /// Calls `work(k)` for all k, in parallel within each stage `starts[s]` to `starts[s + 1]` and with a
 /// barrier between stages. `work` must not throw.
 inline void for_each_in_stages(std::span<const std::size_t> starts, [[maybe_unused]] std::size_t threads,

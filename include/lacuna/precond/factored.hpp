@@ -2,48 +2,58 @@
 #pragma once
 
 #include <optional>
+#include <utility>
+#include <vector>
 
+#include <lacuna/precond/factor_input.hpp>
+#include <lacuna/precond/factor_pair.hpp>
 #include <lacuna/precond/factorisation.hpp>
 #include <lacuna/precond/precision_for.hpp>
-#include <lacuna/sparse/csr.hpp>
-#include <lacuna/triangular/triangular.hpp>
 
 namespace lacuna::inline LACUNA_ABI {
+namespace detail {
+
+/// A method that writes its factors straight into their layouts, which it chooses from the pattern.
+template <class M>
+concept direct_factorisation = requires(const M& method) {
+  { method.layout() } -> std::same_as<const layout_choice&>;
+};
+
+}  // namespace detail
 
 /// z = Q U^-1 L^-1 r on vectors of `T`, for the factors that `Method` computes in `Factoring` and that are
 /// stored and summed in `Precision`. Across ranks, each factors its own diagonal block.
 template <class Method, number T, precision Precision = T, number Factoring = T, space Space = serial_space>
-  requires factorisation<Method, Factoring>
+  requires factorisation<Method, Factoring> || detail::direct_factorisation<Method>
 class factored_preconditioner {
  public:
-  using factor = triangular<csr, Precision>;
+  using factor = triangular<automatic, Precision>;
 
   /// Throws, naming the row, at a pivot that is zero or not finite.
   template <assembled_operator A>
   explicit factored_preconditioner(const A& a, const factor_options& options = {})
       : home_(a.range_space()), options_(options) {
-    if (options_.threads == 0) options_.threads = home_.threads();
+    options_.threads = thread_count(options.threads == 0 ? home_.threads() : options.threads);
     update(a);
   }
 
-  /// Factors new values on the old analysis.
+  /// Factors new values on the old analysis. The factors are overwritten, so if that fails, the
+  /// preconditioner cannot be applied until an update succeeds.
   template <assembled_operator A>
   void update(const A& a) {
     detail::require_square(a, Method::name);
     home_.require_same(a.range_space(), "the matrix's diagonal", "the preconditioner");
+    buffer<Factoring> copy;
+    const Factoring* values = nullptr;
     home_.agree([&] {
-      const std::size_t first = home_.first();
-      auto given = a.local().to_rows();
-      compressed_rows<Factoring> rows{sparsity(given)};
-      detail::copy_into(rows.values, given.values, 1);
-      rows = detail::with_whole_blocks(std::move(rows), std::max<std::size_t>(options_.block_size, 1));
-      if (!method_) method_.emplace(rows, options_);
-      lu_factors<Factoring> made = method_->factor(std::move(rows), first);
-      const matrix_options options{.threads = options_.threads};
-      lower_.emplace(made.lu, lower, unit_diagonal, options, first);
-      upper_.emplace(made.lu, upper, stored_diagonal, options, first);
-      order_ = std::move(made.column_order);
+      detail::within_block(home_.first(), home_.first(), [&] {
+        if (!method_) analyse(a.local());
+        values = input_->values(a.local(), copy, options_.threads);
+      });
     });
+    is_factored_ = false;
+    home_.agree([&] { factor_or_shift(values, std::move(copy)); });
+    is_factored_ = true;
   }
 
   /// r and z may be the same vector.
@@ -53,24 +63,107 @@ class factored_preconditioner {
     const std::span<T> out = detail::local_operand(home_, z, "z", "the preconditioner");
     lower_factor().solve(in, out);
     upper_factor().solve(out, out);
-    if (order_.empty()) return;
-    const std::vector<T> solved(out.begin(), out.end());
-    for (std::size_t k = 0; k < order_.size(); ++k) out[order_[k]] = solved[k];
+    for (const auto& [j, k] : exchanges_) std::swap(out[j], out[k]);
+  }
+
+  /// z = M^-T r, or with `conjugated` the conjugate transpose.
+  template <vector_of<T> R, output_vector_of<T> Z>
+  void apply_transposed(const R& r, Z&& z, bool conjugated = false) const {
+    const std::span<const T> in = detail::local_operand(home_, r, "r", "the preconditioner");
+    const std::span<T> out = detail::local_operand(home_, z, "z", "the preconditioner");
+    if (in.data() != out.data()) {
+      detail::require_apart(in, out, "r and z");
+      std::ranges::copy(in, out.begin());
+    }
+    for (auto e = exchanges_.rbegin(); e != exchanges_.rend(); ++e) std::swap(out[e->first], out[e->second]);
+    upper_factor().solve_transposed(out, out, conjugated);
+    lower_factor().solve_transposed(out, out, conjugated);
   }
 
   /// L, with its unit diagonal, and U, of this process's block.
-  [[nodiscard]] const factor& lower_factor() const { return *lower_; }
-  [[nodiscard]] const factor& upper_factor() const { return *upper_; }
+  [[nodiscard]] const factor& lower_factor() const { return factors().l; }
+  [[nodiscard]] const factor& upper_factor() const { return factors().u; }
 
+  /// The share by which this process had to shift its diagonal: 0 if it did not.
+  [[nodiscard]] double shift() const { return shift_; }
+
+  /// The memory that the factors take.
+  [[nodiscard]] std::size_t bytes() const { return lower_factor().bytes() + upper_factor().bytes(); }
   [[nodiscard]] const Space& space() const { return home_; }
 
  private:
+  [[nodiscard]] const detail::factor_pair<Precision>& factors() const {
+    if (!is_factored_ || !factors_)
+      detail::fail<numeric_error>(Method::name, " has no factors, since its last update failed");
+    return *factors_;
+  }
+
+  template <sparse_matrix A>
+  void analyse(const A& a) {
+    detail::require_block_size(options_.block_size);
+    if (!(options_.shift >= 0) || !std::isfinite(options_.shift))
+      detail::fail<argument_error>("shift is ", options_.shift, "; it must be finite, and 0 or more");
+    input_.emplace(a, options_.block_size);
+    method_.emplace(input_->pattern(), options_);
+  }
+
+  /// A share of as many as the rows makes any finite matrix diagonally dominant, so more cannot help.
+  void factor_or_shift(const Factoring* values, buffer<Factoring> copy) {
+    shift_ = 0;
+    if (options_.shift == 0) return factor_once(values, std::move(copy));
+    const sparsity& a = input_->pattern();
+    for (;; shift_ = std::max(options_.shift, 2 * shift_)) {
+      try {
+        auto shifted = detail::with_shifted_diagonal(a, values, shift_);
+        const Factoring* const first = shifted.data();
+        return factor_once(first, std::move(shifted));
+      } catch (const numeric_error&) {
+        if (shift_ > static_cast<double>(a.rows) || !detail::all_finite(std::span(values, a.entries())))
+          throw;
+      }
+    }
+  }
+
+  /// `copy` holds the values, unless it is empty.
+  void factor_once(const Factoring* values, buffer<Factoring> copy) {
+    const sparsity& a = input_->pattern();
+    const matrix_options options{.threads = options_.threads};
+    if constexpr (detail::direct_factorisation<Method>) {
+      if (!factors_) factors_.emplace(method_->layout(), a, true, home_.first(), options);
+      method_->factor_into(a, values, *factors_);
+    } else {
+      if (copy.empty()) copy.assign(values, values + a.entries());
+      take(method_->factor(compressed_rows<Factoring>{a, std::move(copy)}, home_.first()), options);
+    }
+  }
+
+  void take(lu_factors<Factoring> made, const matrix_options& options) {
+    const bool whole_blocks = made.block_size > 1;
+    if (!factors_ || !detail::same_pattern(made.lu, laid_out_)) {
+      laid_out_ = made.lu;
+      factors_.emplace(
+          whole_blocks ? detail::layout_choice(made.lu, made.block_size) : detail::layout_choice(made.lu),
+          made.lu, whole_blocks, home_.first(), options);
+    }
+    for (factor* part : {&factors_->u, &factors_->l})
+      detail::with_layout(part->layout(), [&](auto& layout) { layout.fill(made.lu, options); });
+    // Each cycle of the order is walked by exchanges with its first member.
+    buffer<local_index>& order = made.column_order;
+    exchanges_.clear();
+    for (local_index k = 0; k < order.size(); ++k) {
+      while (order[k] != k) std::swap(order[k], order[exchanges_.emplace_back(k, order[k]).second]);
+    }
+  }
+
   Space home_;
   factor_options options_;
+  std::optional<detail::factor_input<Factoring>> input_;
   std::optional<Method> method_;
-  std::optional<factor> lower_;
-  std::optional<factor> upper_;
-  buffer<local_index> order_;
+  std::optional<detail::factor_pair<Precision>> factors_;
+  sparsity laid_out_;  // the pattern of the factors, for a method that may change it
+  std::vector<std::pair<local_index, local_index>> exchanges_;
+  double shift_ = 0;
+  bool is_factored_ = false;
 };
 
 /// What a function such as `ilu0<Storage, Factoring>(A)` returns.

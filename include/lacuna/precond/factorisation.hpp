@@ -62,48 +62,5 @@ void require_pivot(std::string_view method, const T& pivot, std::size_t row) {
   if (!is_finite(pivot)) fail<numeric_error>(method, " met a pivot that is not finite in row ", row);
 }
 
-/// The same square matrix with stored zeros that complete its diagonal, and each `size` x `size` block
-/// that has an entry.
-template <number T>
-compressed_rows<T> with_whole_blocks(compressed_rows<T> a, std::size_t size) {
-  std::size_t complete = 0;
-  while (size == 1 && complete < a.rows && a.find(complete, complete)) ++complete;
-  if (complete == a.rows) return a;
-  compressed_rows<T> out{{.rows = a.rows, .cols = a.cols}};
-  std::vector<std::size_t> blocks;
-  for_each_piece({0, a.rows}, size, [&](index_range rows) {
-    blocks.assign(1, rows.first / size);
-    for (std::size_t k = a.offsets[rows.first]; k < a.offsets[rows.last]; ++k)
-      blocks.push_back(a.columns[k] / size);
-    std::ranges::sort(blocks);
-    blocks.erase(std::unique(blocks.begin(), blocks.end()), blocks.end());
-    for (std::size_t i = rows.first, k = a.offsets[i]; i < rows.last; ++i) {
-      for (const std::size_t block : blocks) {
-        for (std::size_t j = block * size; j < std::min(a.cols, (block + 1) * size); ++j) {
-          out.columns.push_back(to_local(j));
-          out.values.push_back(k < a.offsets[i + 1] && a.columns[k] == j ? a.values[k++] : T(0));
-        }
-      }
-      require_local_entries(out.columns.size());
-      out.offsets.push_back(to_local(out.columns.size()));
-    }
-  });
-  return out;
-}
-
-/// a_ii += share max_j |a_ij|, in the direction of a_ii. A row of zeros counts as one of ones.
-template <number T>
-void shift_diagonal(compressed_rows<T>& a, double share) {
-  using real = real_t<T>;
-  for (std::size_t i = 0; i < a.rows; ++i) {
-    real largest(0);
-    for (std::size_t k = a.offsets[i]; k < a.offsets[i + 1]; ++k)
-      largest = std::max(largest, magnitude(a.values[k]));
-    T& entry = a.values[a.lower_bound(i, i)];
-    const T direction = entry == T(0) ? T(1) : entry / convert<T>(magnitude(entry));
-    entry += direction * convert<T>(convert<real>(share) * (largest == real(0) ? real(1) : largest));
-  }
-}
-
 }  // namespace detail
 }  // namespace lacuna::inline LACUNA_ABI

@@ -1,87 +1,80 @@
-// The incomplete LU factorisation without fill.
+// The incomplete LU factorisations without fill: ILU(0) and DILU.
 #pragma once
 
-#include <optional>
+#include <string_view>
+#include <variant>
 
-#include <lacuna/precond/ilu0_factor.hpp>
-#include <lacuna/precond/precision_for.hpp>
-#include <lacuna/sparse/csr.hpp>
-#include <lacuna/triangular/triangular.hpp>
+#include <lacuna/precond/eliminate_blocks.hpp>
+#include <lacuna/precond/eliminate_runs.hpp>
+#include <lacuna/precond/factored.hpp>
 
 namespace lacuna::inline LACUNA_ABI {
+namespace detail {
 
-/// z = U^-1 L^-1 r, where L U equals A on A's pattern and diagonal. Across ranks, each factors its own
-/// diagonal block. Make one with `ilu0(A)`.
-template <precision Precision, space Space = serial_space>
-class ilu0_preconditioner {
-  using T = compute_t<Precision>;
-
+/// Gaussian elimination that keeps to the pattern, or with `DiagonalOnly` changes only the diagonal.
+template <bool DiagonalOnly>
+class no_fill_method {
  public:
-  using factor = triangular<csr, Precision>;
+  static constexpr std::string_view name = DiagonalOnly ? "dilu" : "ilu0";
 
-  /// Throws, naming the row, at a zero pivot.
-  template <assembled_operator A>
-  explicit ilu0_preconditioner(const A& a) : home_(a.range_space()) {
-    update(a);
-  }
+  no_fill_method(const sparsity& a, const factor_options& options) : layout_(choose(a, options.block_size)) {}
 
-  /// Factors new values on the same pattern, and keeps the schedules. An error leaves all as it was.
-  template <assembled_operator A>
-  void update(const A& a) {
-    detail::require_square(a, "ilu0");
-    home_.require_same(a.range_space(), "the matrix's diagonal", "the preconditioner");
-    std::optional<factors> fresh;
-    home_.agree([&] { fresh = factored(a.local().to_rows()); });
-    factors_ = std::move(fresh);
-  }
+  [[nodiscard]] const layout_choice& layout() const { return layout_; }
 
-  /// r and z may be the same vector.
-  template <vector_of<T> R, output_vector_of<T> Z>
-  void apply(const R& r, Z&& z) const {
-    const std::span<const T> in = detail::local_operand(home_, r, "r", "the preconditioner");
-    const std::span<T> out = detail::local_operand(home_, z, "z", "the preconditioner");
-    lower_factor().solve(in, out);
-    upper_factor().solve(out, out);
-  }
-
-  /// L, with its unit diagonal, and U, of this process's block.
-  [[nodiscard]] const factor& lower_factor() const { return factors_->lower; }
-  [[nodiscard]] const factor& upper_factor() const { return factors_->upper; }
-
-  [[nodiscard]] const Space& space() const { return home_; }
-
- private:
-  struct factors {
-    factor lower;
-    factor upper;
-  };
-
-  template <number U>
-  [[nodiscard]] factors factored(compressed_rows<U> block) const {
-    const std::size_t first = home_.first();
-    const compressed_rows<U> lu = detail::factor_ilu0(std::move(block), first);
-    return detail::within_block(first, first, [&] {
-      if (!factors_) {
-        const matrix_options options{.threads = home_.threads()};
-        return factors{{lu, lower, unit_diagonal, options, first},
-                       {lu, upper, stored_diagonal, options, first}};
+  template <number F, precision Precision>
+  void factor_into(const sparsity& a, const F* values, factor_pair<Precision>& factors) const {
+    using any = swept_choice<Precision>;
+    const sweep::automatic::plan& plan = factors.l.schedule();
+    const auto run = [&](auto&& engine) {
+      eliminate_on(plan, [&](std::size_t lane, index_range groups) { engine.eliminate(lane, groups); });
+    };
+    with_layout(factors.l.layout(), [&]<class Layout>(Layout& l) {
+      auto& u = std::get<Layout>(factors.u.layout().chosen);
+      const elimination<F> job{name, a, values, DiagonalOnly, l.shape().first_row};
+      if constexpr (std::same_as<Layout, typename any::diagonals>) {
+        run(run_elimination<F, Precision>(job, layout_.diagonals, l, u, plan.lanes()));
+      } else if constexpr (std::same_as<Layout, typename any::blocks>) {
+        run(block_elimination<F, Precision>(job, layout_.blocks, l, u, plan.lanes()));
+      } else {
+        run(row_elimination<F, Precision>(job, l, u, plan.lanes()));
       }
-      factors fresh = *factors_;
-      fresh.lower.update(lu);
-      fresh.upper.update(lu);
-      return fresh;
     });
   }
 
-  Space home_;
-  std::optional<factors> factors_;
+ private:
+  /// On full blocks, ILU(0) by blocks has the same product L U as by single entries. DILU has not.
+  static layout_choice choose(const sparsity& a, std::size_t size) {
+    if (size != 0 || DiagonalOnly) return {a, std::max<std::size_t>(size, 1)};
+    layout_choice likely(a, likely_block_size(a, 1));
+    const std::size_t slots = likely.blocks.entries() * likely.block_size * likely.block_size;
+    if (likely.block_size == 1 || slots == a.entries()) return likely;
+    return {a, 1};
+  }
+
+  layout_choice layout_;
 };
 
-/// The ILU(0) preconditioner of A. It is factored and summed in A's compute precision, and stored in
-/// `Storage`.
-template <precision_request Storage = same_precision, assembled_operator A>
-ilu0_preconditioner<detail::precision_for<Storage, value_t<A>>, space_t<A>> ilu0(const A& a) {
-  return ilu0_preconditioner<detail::precision_for<Storage, value_t<A>>, space_t<A>>(a);
+}  // namespace detail
+
+/// L U equals A on A's pattern and diagonal.
+using ilu0_method = detail::no_fill_method<false>;
+
+/// L U = (D + A_lower) D^-1 (D + A_upper) equals A on the diagonal.
+using dilu_method = detail::no_fill_method<true>;
+
+/// The ILU(0) preconditioner of A. It is stored in `Storage`, and factored and summed in A's compute
+/// precision unless `Factoring` or a `mixed` storage says otherwise.
+template <precision_request Storage = same_precision, precision_request Factoring = same_precision,
+          assembled_operator A>
+factored_for<ilu0_method, Storage, Factoring, A> ilu0(const A& a, const factor_options& options = {}) {
+  return factored_for<ilu0_method, Storage, Factoring, A>(a, options);
+}
+
+/// The diagonal ILU preconditioner of A, with precisions as in `ilu0`.
+template <precision_request Storage = same_precision, precision_request Factoring = same_precision,
+          assembled_operator A>
+factored_for<dilu_method, Storage, Factoring, A> dilu(const A& a, const factor_options& options = {}) {
+  return factored_for<dilu_method, Storage, Factoring, A>(a, options);
 }
 
 }  // namespace lacuna::inline LACUNA_ABI

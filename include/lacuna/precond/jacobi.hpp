@@ -3,7 +3,7 @@
 
 #include <lacuna/precond/precision_for.hpp>
 #include <lacuna/sparse/diagonal.hpp>
-#include <lacuna/triangular/band.hpp>
+#include <lacuna/triangular/scaled_rows.hpp>
 
 namespace lacuna::inline LACUNA_ABI {
 

@@ -22,6 +22,8 @@ constexpr auto resolve_precision() {
     return std::type_identity<T>{};
   } else if constexpr (storable<Request>) {
     return std::type_identity<mixed<Request, T>>{};
+  } else if constexpr (complex_number<T>) {
+    return std::type_identity<mixed<storage_t<Request>, std::complex<real_t<compute_t<Request>>>>>{};
   } else {
     return std::type_identity<Request>{};
   }

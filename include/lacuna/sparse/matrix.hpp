@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <memory>
 #include <utility>
 
 #include <lacuna/sparse/assemble.hpp>
@@ -132,6 +133,9 @@ class matrix
   /// The options that it was built with, and the thread count that they led to.
   [[nodiscard]] const matrix_options& options() const { return options_; }
 
+  /// Equal for two matrices if one is a copy of the other, whatever values either has taken since.
+  [[nodiscard]] const std::shared_ptr<const void>& pattern_identity() const { return identity_; }
+
  private:
   template <class Source>
   matrix(const matrix_options& options, Source&& source)
@@ -192,6 +196,7 @@ class matrix
   }
 
   matrix_options options_;
+  std::shared_ptr<const void> identity_ = std::make_shared<char>();
 };
 
 }  // namespace lacuna::inline LACUNA_ABI

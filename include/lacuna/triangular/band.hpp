@@ -1,31 +1,11 @@
-// The two entries of a row that a triangular solve keeps out of its format.
+// The two entries of a row that a triangle in a general format keeps out of that format.
 #pragma once
 
-#include <type_traits>
-#include <vector>
+#include <cstdint>
 
-#include <lacuna/sparse/matrix.hpp>
-#include <lacuna/triangular/triangle.hpp>
+#include <lacuna/triangular/scaled_rows.hpp>
 
 namespace lacuna::inline LACUNA_ABI::detail {
-
-/// The type that single values per row are kept in. 16 bits would save little there, and lack the range.
-template <precision Precision>
-using per_row_t = std::conditional_t<sixteen_bit<storage_t<Precision>>, float, storage_t<Precision>>;
-
-/// 1 / `value` for the diagonal of global row `row`, rounded to `Stored`.
-template <number Stored, number T>
-Stored invert_diagonal(const T& value, std::size_t row) {
-  if (value == T(0)) fail<numeric_error>("row ", row, " has a zero on the diagonal");
-  if (!is_finite(value)) fail<numeric_error>("row ", row, " has a diagonal entry that is not finite");
-  using wider = assembly_t<T, Stored>;
-  const auto inverse = convert<Stored>(wider(1) / convert<wider>(value));
-  if (!is_finite(inverse) || inverse == Stored(0)) {
-    fail<numeric_error>("row ", row, " has a diagonal entry of magnitude ", convert<double>(magnitude(value)),
-                        ", whose inverse does not fit ", type_name<Stored>());
-  }
-  return inverse;
-}
 
 /// Each row's inverted diagonal, and its entry in the column of the row solved just before. That entry
 /// multiplies a value that is still in a register, so a row waits one multiply-add for its predecessor

@@ -1,77 +1,62 @@
 // The triangular solve, assembled from a format, a precision and a schedule.
 #pragma once
 
+#include <string>
 #include <utility>
 
-#include <lacuna/sparse/csr.hpp>
-#include <lacuna/sparse/matrix.hpp>
-#include <lacuna/triangular/band.hpp>
+#include <lacuna/triangular/entry_sweeps.hpp>
+#include <lacuna/triangular/layout_choice.hpp>
 #include <lacuna/triangular/sweep.hpp>
 
 namespace lacuna::inline LACUNA_ABI {
+
+/// A vector that a solve in `T` can work on: one of `T`, or of another precision that is as complex.
+template <class V, class T>
+concept vector_like = any_vector<V> && (complex_number<element_t<V>> == complex_number<T>);
+
 namespace detail {
 
-/// The format that `Format` names for walking by rows; else itself if it can do that, and else `csr`.
-template <class Format, class Storage = typename Format::template storage<double>>
-struct row_format : std::conditional<row_storage<Storage> || choice_storage<Storage>, Format, csr> {};
-template <class Format, class Storage>
-  requires requires { typename Format::by_rows; }
-struct row_format<Format, Storage> : row_format<typename Format::by_rows> {};
-
-/// Row `i` of a matrix times x, in a sweep that goes towards `Side`'s last row.
-template <triangle Side, number T, row_storage Storage>
-T swept_row_sum(const Storage& s, std::size_t i, const T* x) {
-  if constexpr (requires { s.multiply_row(i, x, true); }) {
-    return s.multiply_row(i, x, Side == upper);
+/// `Sweep`'s plan for the groups of a layout of `a`.
+template <sweep_policy Sweep, class Layout>
+typename Sweep::plan plan_sweep(const Layout& layout, const sparsity& a, std::size_t threads) {
+  using plan = typename Sweep::plan;
+  const triangle side = layout.shape().side;
+  if constexpr (!requires { layout.for_each_needed(0, any_visitor{}); }) {
+    return plan(a, side, threads);
   } else {
-    T sum(0);
-    s.visit_row(
-        i, [&](std::size_t j, const auto& value) { sum += times(pack<T, 1>::load(&value).value, x[j]); });
-    return sum;
-  }
-}
-
-/// x_i = (b_i - far_i . x - adjacent_i x_predecessor) / diagonal_i over `rows`.
-template <triangle Side, number T, row_storage Storage, number Stored>
-[[gnu::flatten]] void solve_rows(const Storage& far, double far_scale, const band<Stored>& near,
-                                 index_range rows, const T* b, T* x) {
-  const Stored* const adjacent = near.adjacent.data();
-  const Stored* const inverses = near.inverse.data();
-  // Dividing first keeps the division out of the wait for the predecessor.
-  const bool divide_first = !near.inverse.empty() && near.quotients_fit;
-  const bool divide_last = !near.inverse.empty() && !near.quotients_fit;
-  std::size_t i = Side == lower ? rows.first : rows.last - 1;
-  T previous = rows.empty() || near.has_adjacent[i] == 0 ? T(0) : x[predecessor(Side, i)];
-  for (std::size_t left = rows.size(); left != 0; --left, Side == lower ? ++i : --i) {
-    const T far_sum = swept_row_sum<Side>(far, i, x);
-    T sum = b[i] - (far_scale == 1 ? far_sum : far_sum * convert<T>(far_scale));
-    T weight = convert<T>(adjacent[i]);
-    if (divide_first) {
-      sum = times(sum, convert<T>(inverses[i]));
-      weight = times(weight, convert<T>(inverses[i]));
+    if constexpr (std::same_as<Sweep, sweep::automatic>) {
+      if (!plan::may_be_parallel(a.entries(), threads))
+        return plan({layout.groups(), layout.groups(), buffer<local_index>(layout.groups() + 1, 0)}, side, 1);
     }
-    // Whether a row has an adjacent entry is hard to predict, and matters only next to a NaN or an infinity.
-    if (is_finite(previous) || near.has_adjacent[i] != 0) [[likely]]
-      sum -= times(weight, previous);
-    if (divide_last) sum = times(sum, convert<T>(inverses[i]));
-    x[i] = previous = sum;
+    graph_builder graph(layout.groups());
+    buffer<local_index> entries(layout.groups() + 1, 0);
+    for (std::size_t g = 0; g < layout.groups(); ++g) {
+      layout.for_each_needed(g, [&](std::size_t other) { graph.add(other); });
+      graph.end_row();
+      entries[g + 1] = a.offsets[layout.first_row(g + 1)];
+    }
+    if constexpr (std::constructible_from<plan, sparsity, triangle, std::size_t, sweep::entry_counts>) {
+      return plan(std::move(graph).finished(), side, threads, entries);
+    } else {
+      return plan(std::move(graph).finished(), side, threads);
+    }
   }
 }
 
 }  // namespace detail
 
-/// One triangle of a square matrix, analysed once and solved with many times.
+/// One triangle of a square matrix, analysed once and solved with many times. A solve allocates nothing,
+/// and several threads may solve with one triangle at once.
 ///
 ///     triangular<csr, mixed<float, double>, sweep::levels> L(A, lower);
 ///     L.solve(b, x);
 template <storage_format Format, precision Precision = double, sweep_policy Sweep = sweep::automatic>
 class triangular {
   using T = compute_t<Precision>;
-  using band = detail::band<detail::per_row_t<Precision>>;
-  using far_part = matrix<typename detail::row_format<Format>::type, Precision>;
 
  public:
   using value_type = T;
+  using layout_type = typename detail::layout_for<Format, Precision>::type;
 
   /// Takes the `side` triangle of a matrix, view, `triplets` or `compressed_rows`, and ignores the rest.
   /// Throws, naming the row, for a stored diagonal that has a zero.
@@ -88,83 +73,177 @@ class triangular {
   template <number U>
   triangular(const compressed_rows<U>& a, triangle side, diagonal_kind kind, const matrix_options& options,
              std::size_t first_row)
-      : triangular(detail::resolved(options), square(a), side, kind, first_row) {}
+      : triangular(filled_layout(a, {side, kind, first_row}, detail::resolved(options)), a, options) {}
+
+  /// For a factorisation, which lays out a pattern and then writes the values through `layout()`.
+  triangular(layout_type layout, const sparsity& a, const matrix_options& options)
+      : options_(detail::resolved(options)),
+        layout_(std::move(layout)),
+        plan_(with_layout([&](const auto& l) { return detail::plan_sweep<Sweep>(l, a, options_.threads); })),
+        rows_(a.rows) {}
 
   /// Takes new values on the same pattern, and keeps the schedule. An error leaves all as it was.
   template <matrix_source Source>
   void update(const Source& source) {
-    const auto& a = detail::rows_from<T>(source, far_.threads());
+    const auto& a = detail::rows_from<T>(source, options_.threads);
     if (a.rows != rows() || a.cols != rows()) {
       detail::fail<argument_error>("cannot update a ", detail::shape_text(rows(), rows()),
                                    " triangle from a ", detail::shape_text(a.rows, a.cols), " matrix");
     }
-    band fresh(a, side_, kind_, first_row_, far_.options(), &near_);
-    far_.update(far_entries(a, far_.threads()));
-    near_ = std::move(fresh);
+    layout_type fresh = layout_;
+    detail::with_layout(fresh, [&](auto& l) { l.fill(a, options_); });
+    layout_ = std::move(fresh);
   }
 
   /// Solves for x. b and x may be the same vector.
-  template <vector_of<T> B, output_vector_of<T> X>
+  template <vector_like<T> B, output_vector_of<element_t<B>> X>
   void solve(const B& b, X&& x) const {
-    const T* const in = detail::checked_part(far_.range_space(), b, "b", "the triangle").data();
-    T* const out = detail::checked_part(far_.range_space(), x, "x", "the triangle").data();
-    if (in != out) detail::require_apart(b, x, "b and x");
-    plan_.run([&](index_range some) {
-      far_.stored().dispatch([&](const auto& far) {
-        if (side_ == lower) {
-          detail::solve_rows<lower>(far, far_.stored_scale(), near_, some, in, out);
-        } else {
-          detail::solve_rows<upper>(far, far_.stored_scale(), near_, some, in, out);
-        }
-      });
+    const auto [in, out] = checked(b, x);
+    with_layout([&, in = in, out = out](const auto& l) {
+      plan_.run([&l, in, out](index_range groups) { l.solve(groups, in, out); });
     });
   }
 
-  [[nodiscard]] std::size_t rows() const { return far_.rows(); }
+  /// Solves for each column of x. b and x may be the same matrix.
+  void solve(dense_view<const T> b, dense_view<T> x) const {
+    check_many(b, x);
+    with_layout([&](const auto& l) { plan_.run([&](index_range groups) { solve_many(l, groups, b, x); }); });
+  }
+
+  /// Solves with the transpose, or with `conjugated` the conjugate transpose, on one thread.
+  template <vector_like<T> B, output_vector_of<element_t<B>> X>
+  void solve_transposed(const B& b, X&& x, bool conjugated = false) const {
+    const auto [in, out] = checked(b, x);
+    if (in != out) std::copy_n(in, rows(), out);
+    with_layout([&, out = out](const auto& l) {
+      detail::solve_transposed<T>(l, conjugated, [out](std::size_t i) -> auto& { return out[i]; });
+    });
+  }
+
+  void solve_transposed(dense_view<const T> b, dense_view<T> x, bool conjugated = false) const {
+    check_many(b, x);
+    const std::size_t parts = std::min(x.cols(), detail::parts_for(rows() * x.cols(), options_.threads));
+    detail::for_each_share(x.cols(), parts, [&](std::size_t, index_range columns) {
+      for (std::size_t c = columns.first; c < columns.last; ++c) {
+        for (std::size_t i = 0; i < rows(); ++i) x(i, c) = b(i, c);
+        with_layout([&](const auto& l) {
+          detail::solve_transposed<T>(l, conjugated, [x, c](std::size_t i) -> T& { return x(i, c); });
+        });
+      }
+    });
+  }
+
+  /// Solves some rows, unchecked, and reads only the x that they depend on, which must be ready. b may be x.
+  /// The range starts at a multiple of `granule()`, and ends at one or with the last row.
+  void solve_rows(index_range some, const T* b, T* x) const {
+    with_layout([&](const auto& l) {
+      for (index_range left = some; !left.empty();) {
+        const index_range groups{l.group_of(left.first), l.group_of(left.last - 1) + 1};
+        const std::size_t next = detail::swept(side(), groups, 0);
+        index_range done = intersection(left, {l.first_row(next), l.first_row(next + 1)});
+        if (done.size() == l.first_row(next + 1) - l.first_row(next)) {
+          const index_range whole{groups.first + (l.first_row(groups.first) == left.first ? 0 : 1),
+                                  groups.last - (l.first_row(groups.last) == left.last ? 0 : 1)};
+          l.solve(whole, b, x);
+          done = {l.first_row(whole.first), l.first_row(whole.last)};
+        } else {
+          detail::solve_across<T>(l, done, {b, rows(), 1, order::row_major, 1},
+                                  {x, rows(), 1, order::row_major, 1});
+        }
+        left = side() == lower ? index_range{done.last, left.last} : index_range{left.first, done.first};
+      }
+    });
+  }
+
+  [[nodiscard]] std::size_t rows() const { return rows_; }
+  [[nodiscard]] triangle side() const {
+    return with_layout([](const auto& l) { return l.shape().side; });
+  }
   [[nodiscard]] const typename Sweep::plan& schedule() const { return plan_; }
+
+  /// The rows of a block, or 1. A row of blocks depends on whole blocks of x.
+  [[nodiscard]] std::size_t granule() const {
+    return with_layout([](const auto& l) { return l.block_size(); });
+  }
 
   /// The memory that the entries take.
   [[nodiscard]] std::size_t bytes() const {
-    return far_.bytes() + detail::bytes_of(near_.inverse, near_.adjacent, near_.has_adjacent);
+    return with_layout([](const auto& l) { return l.bytes(); });
   }
+
+  /// The layout, such as "bcsr<4>: 540 blocks".
+  [[nodiscard]] std::string describe() const {
+    return with_layout([](const auto& l) { return l.describe(); });
+  }
+
+  [[nodiscard]] layout_type& layout() { return layout_; }
 
  private:
-  template <number U>
-  triangular(const matrix_options& options, const compressed_rows<U>& a, triangle side, diagonal_kind kind,
-             std::size_t first_row)
-      : side_(side),
-        kind_(kind),
-        first_row_(first_row),
-        near_(a, side, kind, first_row, options),
-        far_(far_matrix(far_entries(a, options.threads), options)),
-        plan_(a, side, options.threads) {}
-
-  template <number U>
-  static const compressed_rows<U>& square(const compressed_rows<U>& a) {
-    detail::require_square(a.rows, a.cols, "a triangular solve");
-    return a;
+  template <class Use>
+  decltype(auto) with_layout(const Use& use) const {
+    return detail::with_layout(layout_, use);
   }
 
   template <number U>
-  [[nodiscard]] compressed_rows<U> far_entries(const compressed_rows<U>& a, std::size_t threads) const {
-    return detail::select_entries(a, threads, [side = side_](std::size_t i, std::size_t j, const U&) {
-      return side == lower ? j + 1 < i : j > i + 1;
+  static layout_type filled_layout(const compressed_rows<U>& a, const detail::triangle_shape& shape,
+                                   const matrix_options& options) {
+    detail::require_square(a.rows, a.cols, "a triangular solve");
+    if constexpr (std::constructible_from<layout_type, sparsity, detail::triangle_shape, matrix_options>) {
+      const auto build = [&](const compressed_rows<U>& kept) {
+        layout_type made(kept, shape, options);
+        detail::with_layout(made, [&](auto& l) { l.fill(kept, options); });
+        return made;
+      };
+      if (options.drop_tolerance == 0) return build(a);
+      return build(
+          detail::select_entries(a, options.threads, [&](std::size_t i, std::size_t j, const U& value) {
+            return i == j || !detail::is_dropped(value, options);
+          }));
+    } else {
+      return {a, shape, options};
+    }
+  }
+
+  template <class B, class X>
+  std::pair<const element_t<B>*, element_t<B>*> checked(const B& b, X& x) const {
+    const serial_space home(rows(), 1);
+    const auto* const in = detail::checked_part(home, b, "b", "the triangle").data();
+    auto* const out = detail::checked_part(home, x, "x", "the triangle").data();
+    if (in != out) detail::require_apart(b, x, "b and x");
+    return {in, out};
+  }
+
+  void check_many(dense_view<const T> b, dense_view<const T> x) const {
+    if (b.rows() != rows() || x.rows() != rows() || b.cols() != x.cols()) {
+      detail::fail<argument_error>("a triangle of ", rows(), " rows cannot take a ",
+                                   detail::shape_text(b.rows(), b.cols()), " b to a ",
+                                   detail::shape_text(x.rows(), x.cols()), " x");
+    }
+    if (b.data() != x.data() || b.layout() != x.layout() || b.stride() != x.stride())
+      detail::require_apart(b.footprint(), x.footprint(), "b and x");
+  }
+
+  /// Columns go through the kernel one by one, on as much of the triangle as stays in the cache.
+  template <class Layout>
+  static void solve_many(const Layout& l, index_range groups, dense_view<const T> b, dense_view<T> x) {
+    if (x.layout() == order::row_major)
+      return detail::solve_across(l, {l.first_row(groups.first), l.first_row(groups.last)}, b, x);
+    constexpr std::size_t cached_bytes = std::size_t{128} << 10U;
+    const std::size_t batch = 1 + l.groups() * cached_bytes / (l.bytes() + 1);
+    detail::for_each_block(l.shape().side, groups, batch, [&](index_range some) {
+      for (std::size_t c = 0; c < x.cols(); ++c) {
+        const bool is_apart = b.layout() == order::row_major;
+        for (std::size_t i = l.first_row(some.first); is_apart && i < l.first_row(some.last); ++i)
+          x(i, c) = b(i, c);
+        l.solve(some, is_apart ? &x(0, c) : &b(0, c), &x(0, c));
+      }
     });
   }
 
-  // The limit on fill is for the whole triangle, of which up to two entries a row are in the band.
-  template <number U>
-  static far_part far_matrix(compressed_rows<U> far, matrix_options options) {
-    options.max_fill *= 1 + 2 * static_cast<double>(far.rows) / static_cast<double>(far.entries() + 1);
-    return far_part(std::move(far), options);
-  }
-
-  triangle side_;
-  diagonal_kind kind_;
-  std::size_t first_row_;
-  band near_;
-  far_part far_;
+  matrix_options options_;
+  layout_type layout_;
   typename Sweep::plan plan_;
+  std::size_t rows_;
 };
 
 }  // namespace lacuna::inline LACUNA_ABI

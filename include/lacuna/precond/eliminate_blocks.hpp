@@ -1,0 +1,116 @@
+// Elimination without fill on dense blocks, with pivoting inside each diagonal block.
+#pragma once
+
+#include <vector>
+
+#include <lacuna/precond/eliminate_rows.hpp>
+
+namespace lacuna::inline LACUNA_ABI::detail {
+
+/// The pattern of the job consists of whole `blocks`. Ones complete a last block that is cut short.
+template <number F, precision Precision>
+class block_elimination {
+  using layout = typename swept_choice<Precision>::blocks;
+
+ public:
+  block_elimination(const elimination<F>& job, const sparsity& blocks, layout& l, layout& u,
+                    std::size_t lanes)
+      : job_(job), blocks_(blocks), l_(l), u_(u), starts_(blocks.rows + 1, 0), scratch_(lanes) {
+    // One thread needs only the rows that L still reaches, so it goes round a ring that stays in the cache.
+    std::size_t longest = 0;
+    std::size_t reach = 0;
+    for (std::size_t g = 0; g < blocks.rows; ++g) {
+      starts_[g + 1] = to_local(starts_[g] + needed_entries(blocks, upper, g).size() + 1);
+      longest = std::max(longest, blocks.row(g).size());
+      reach = std::max<std::size_t>(reach, starts_[g + 1] - starts_[blocks.columns[blocks.offsets[g]]]);
+    }
+    const std::size_t ring = std::bit_ceil(reach);
+    const bool goes_round = lanes == 1 && ring < starts_.back();
+    const std::size_t area = l.block_size() * l.block_size();
+    mask_ = goes_round ? ring - 1 : ~std::size_t{0};
+    finished_.resize((goes_round ? ring : starts_.back()) * area);
+    for (buffer<F>& row : scratch_) row.resize((longest + 1) * area);
+  }
+
+  void eliminate(std::size_t lane, index_range groups) {
+    constexpr std::size_t batch = 16;
+    for_each_piece(groups, batch, [&](index_range some) {
+      with_size<2, 3, 4>(l_.block_size(), [&](auto size) {
+        for (std::size_t g = some.first; g < some.last; ++g) eliminate_row(g, scratch_[lane].data(), size);
+      });
+      require_finite(l_, some);
+      require_finite(u_, some);
+    });
+  }
+
+ private:
+  template <class Size>
+  void gather(std::size_t g, F* w, Size size) const {
+    const sparsity& a = job_.pattern;
+    const std::size_t length = a.row(g * size).size();
+    const F* const from = job_.values + a.offsets[g * size];
+    const std::size_t rows = std::min<std::size_t>(size, a.rows - g * size);
+    if (rows != size || length != blocks_.row(g).size() * size) [[unlikely]] {
+      std::fill_n(w, blocks_.row(g).size() * size * size, F(0));
+      F* const last = w + (blocks_.row(g).size() - 1) * size * size;
+      for (std::size_t r = rows; r < size; ++r) last[r * size + r] = F(1);
+    } else if constexpr (!std::integral<Size>) {
+      std::array<std::size_t, Size::value> starts{};
+      for (std::size_t r = 0; r < size; ++r) starts[r] = r * length;
+      for (std::size_t k = 0; k < length; ++k) {
+        prefetch_ahead(from + k * size);
+        pack<F, Size::value>::gather(from + k, starts.data()).store(w + k * size);
+      }
+      return;
+    }
+    for (std::size_t r = 0; r < rows; ++r) {
+      for (std::size_t k = 0; k < length; ++k) w[k * size + r] = from[r * length + k];
+    }
+  }
+
+  template <class Size>
+  void eliminate_row(std::size_t g, F* w, Size size) {
+    const std::size_t area = size * size;
+    const auto finished = [&](std::size_t row, std::size_t k) {
+      return finished_.data() + ((starts_[row] + k) & mask_) * area;
+    };
+    const auto columns = blocks_.columns_of(g);
+    F* const spare = w + columns.size() * area;
+    gather(g, w, size);
+    std::size_t k = 0;
+    for (; columns[k] < g; ++k) {
+      const std::size_t above = columns[k];
+      const auto targets = blocks_.columns_of(above).last(starts_[above + 1] - starts_[above]);
+      const bool is_long = targets.size() > 16 * columns.size();
+      for (std::size_t t = k + 1, m = 1; t < columns.size() && m < targets.size(); ++t) {
+        if (is_long)
+          m = static_cast<std::size_t>(std::ranges::lower_bound(targets, columns[t]) - targets.begin());
+        while (m < targets.size() && targets[m] < columns[t]) ++m;
+        if (m < targets.size() && targets[m] == columns[t] && (columns[t] == g || !job_.diagonal_only))
+          multiply_block<true>(w + t * area, w + k * area, finished(above, m), size);
+      }
+      multiply_block<false>(spare, w + k * area, finished(above, 0), size);
+      l_.store(g, k, spare, size);
+    }
+    F* const pivot = w + k * area;
+    if (const std::size_t r = invert_block(pivot, size); r != size)
+      require_pivot(job_.name, pivot[r * size + r], job_.first_row + g * size + r);
+    std::copy_n(pivot, area, finished(g, 0));
+    u_.store_inverse(g, pivot, size);
+    for (std::size_t m = 1; k + m < columns.size(); ++m) {
+      multiply_block<false>(finished(g, m), pivot, pivot + m * area, size);
+      u_.store(g, m - 1, finished(g, m), size);
+    }
+  }
+
+  const elimination<F>& job_;
+  const sparsity& blocks_;
+  layout& l_;
+  layout& u_;
+  buffer<local_index> starts_;
+  std::size_t mask_ = 0;
+  buffer<F> finished_;  // of each row of blocks the inverted pivot, and then D^-1 U
+  std::vector<buffer<F>> scratch_;
+};
+
+}  // namespace lacuna::inline LACUNA_ABI::detail

@@ -1,0 +1,205 @@
+// A triangle stored by rows that are sorted within windows, for patterns without structure.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include <lacuna/triangular/scaled_rows.hpp>
+
+namespace lacuna::inline LACUNA_ABI::detail {
+
+/// A group is a window of rows, whose part of x stays in the cache. They are sorted by their level within
+/// the window and then by length, so that a row seldom waits for the one before and the end of its loop is
+/// predicted. A sweep reads a value and 2 or 4 bytes per entry, and 6 bytes per row.
+template <precision Precision>
+class swept_windows {
+  using T = compute_t<Precision>;
+  using stored = storage_t<Precision>;
+  static constexpr std::size_t window = 2048;
+
+ public:
+  swept_windows(const sparsity& a, const triangle_shape& shape, const matrix_options& options)
+      : shape_(shape),
+        bases_(divide_up(a.rows, window)),
+        row_at_(a.rows),
+        place_of_(a.rows),
+        starts_(a.rows + 1),
+        inverses_(shape.kind == stored_diagonal ? a.rows : 0) {
+    const auto for_each_window = [&](function_ref<void(std::size_t)> work) {
+      for_each_share(groups(), parts_for(a.entries(), options.threads), [&](std::size_t, index_range share) {
+        for (std::size_t w = share.first; w < share.last; ++w) work(w);
+      });
+    };
+    std::atomic<bool> fits = true;
+    for_each_window([&](std::size_t w) {
+      if (sort_window(a, w) > 0xffff) fits = false;
+    });
+    counts_to_offsets(starts_);
+    values_.resize(starts_.back());
+    fits ? near_.resize(values_.size()) : far_.resize(values_.size());
+    for_each_window([&](std::size_t w) { fits ? copy_columns(a, w, near_) : copy_columns(a, w, far_); });
+  }
+
+  template <number U>
+  void fill(const compressed_rows<U>& a, const matrix_options& options) {
+    fill_scaled_rows<Precision>(*this, a, options);
+  }
+
+  template <number V>
+  void solve(index_range windows, const V* b, V* x) const {
+    with_side(shape_.side, [&](auto side) {
+      for (std::size_t step = 0; step < windows.size(); ++step) {
+        const std::size_t w = swept(side, windows, step);
+        far_.empty() ? sweep<side>(w, near_.data(), b, x) : sweep<side>(w, far_.data(), b, x);
+      }
+    });
+  }
+
+  template <class Visit>
+  void visit_row(std::size_t i, const Visit& visit) const {
+    for_each_place(i, [&](std::size_t j, std::size_t k) { visit(j, convert<T>(values_[k])); });
+  }
+  template <class Visit>
+  void visit_slots(std::size_t i, const Visit& visit) {
+    for_each_place(i, [&](std::size_t j, std::size_t k) { visit(j, values_[k]); });
+  }
+
+  /// The values of row `i`, from left to right.
+  std::span<stored> slots(std::size_t i) {
+    return {values_.data() + starts_[place(i)], values_.data() + starts_[place(i) + 1]};
+  }
+
+  template <class Visit>
+  void for_each_needed(std::size_t w, const Visit& visit) const {
+    for (std::size_t k = starts_[first_row(w)], end = starts_[first_row(w + 1)]; k < end; ++k)
+      visit(column(w, k) / window);
+  }
+
+  [[nodiscard]] const triangle_shape& shape() const { return shape_; }
+  [[nodiscard]] std::size_t groups() const { return bases_.size(); }
+  [[nodiscard]] static std::size_t group_of(std::size_t row) { return row / window; }
+  [[nodiscard]] std::size_t first_row(std::size_t w) const { return std::min(w * window, row_at_.size()); }
+  [[nodiscard]] static std::size_t block_size() { return 1; }
+
+  [[nodiscard]] T inverse(std::size_t i, std::size_t /*k*/) const { return convert<T>(inverses_[place(i)]); }
+  [[nodiscard]] bool has_inverse() const { return !inverses_.empty(); }
+  per_row_t<Precision>& inverse_slot(std::size_t i) { return inverses_[place(i)]; }
+
+  [[nodiscard]] std::span<const stored> values_of(index_range windows) const {
+    return {values_.data() + starts_[first_row(windows.first)],
+            values_.data() + starts_[first_row(windows.last)]};
+  }
+
+  [[nodiscard]] std::size_t bytes() const {
+    return bytes_of(bases_, row_at_, place_of_, starts_, near_, far_, values_, inverses_);
+  }
+  [[nodiscard]] std::string describe() const {
+    return text("sell: ", far_.empty() ? 16 : 32, "-bit columns");
+  }
+
+ private:
+  [[nodiscard]] index_range rows_of(std::size_t w) const { return {first_row(w), first_row(w + 1)}; }
+  [[nodiscard]] std::size_t place(std::size_t i) const { return i - i % window + place_of_[i]; }
+  [[nodiscard]] std::size_t column(std::size_t w, std::size_t k) const {
+    return bases_[w] + (far_.empty() ? near_[k] : far_[k]);
+  }
+
+  template <class Visit>
+  void for_each_place(std::size_t i, const Visit& visit) const {
+    for (std::size_t k = starts_[place(i)], end = starts_[place(i) + 1]; k < end; ++k)
+      visit(column(i / window, k), k);
+  }
+
+  /// Leaves the rows' lengths in `starts_`, and returns how far the window's columns reach past its base.
+  std::size_t sort_window(const sparsity& a, std::size_t w) {
+    constexpr std::size_t lengths = 32;  // longer rows are not told apart
+    const index_range rows = rows_of(w);
+    std::vector<local_index> keys(rows.size() + 1);  // level and length; the last stands for other windows
+    std::vector<local_index> counts(rows.size());
+    std::size_t left = rows.first;
+    std::size_t right = rows.first;
+    for (std::size_t step = 0; step < rows.size(); ++step) {
+      const std::size_t i = swept(shape_.side, rows, step);
+      const index_range row = needed_entries(a, shape_.side, i);
+      std::size_t deepest = 0;
+      for (std::size_t k = row.first; k < row.last; ++k)
+        deepest = std::max<std::size_t>(deepest, keys[std::min(a.columns[k] - rows.first, rows.size())]);
+      keys[i - rows.first] = to_local((deepest / lengths + 1) * lengths + std::min(row.size(), lengths - 1));
+      counts[i - rows.first] = to_local(row.size());
+      if (row.empty()) continue;
+      left = std::min<std::size_t>(left, a.columns[row.first]);
+      right = std::max<std::size_t>(right, a.columns[row.last - 1]);
+    }
+    std::vector<local_index> next(std::ranges::max(keys) + 2);
+    for (std::size_t r = 0; r < rows.size(); ++r) ++next[keys[r] + 1];
+    counts_to_offsets(next);
+    for (std::size_t step = 0; step < rows.size(); ++step) {
+      const std::size_t r = swept(shape_.side, {0, rows.size()}, step);
+      const std::size_t at = swept(shape_.side, rows, next[keys[r]]++);
+      row_at_[at] = static_cast<std::uint16_t>(r);
+      place_of_[rows.first + r] = static_cast<std::uint16_t>(at - rows.first);
+      starts_[at + 1] = counts[r];
+    }
+    bases_[w] = left;
+    return right - left;
+  }
+
+  template <class Index>
+  void copy_columns(const sparsity& a, std::size_t w, buffer<Index>& to) {
+    for (std::size_t i = first_row(w); i < first_row(w + 1); ++i) {
+      const index_range row{starts_[place(i)], starts_[place(i) + 1]};
+      const std::size_t from = shape_.side == lower ? a.offsets[i] : a.offsets[i + 1] - row.size();
+      for (std::size_t k = 0; k < row.size(); ++k)
+        to[row.first + k] = static_cast<Index>(a.columns[from + k] - bases_[w]);
+    }
+  }
+
+  template <triangle Side, class Index, number V>
+  [[gnu::noinline]] void sweep(std::size_t w, const Index* columns, const V* b, V* x) const {
+    const index_range rows = rows_of(w);
+    const stored* const values = values_.data();
+    const auto* const inverses = has_inverse() ? inverses_.data() : nullptr;
+    const local_index* const starts = starts_.data();
+    const std::uint16_t* const row_at = row_at_.data();
+    const V* const known = x + bases_[w];
+    for (std::size_t step = 0; step < rows.size(); ++step) {
+      const std::size_t at = swept(Side, rows, step);
+      const std::size_t i = rows.first + row_at[at];
+      const index_range row{starts[at], starts[at + 1]};
+      prefetch_ahead<2 * cache_line>(values + row.first, onwards(Side, matrix_lookahead / 2));
+      if (step % 8 == 0) {
+        prefetch_ahead(b + at, onwards(Side, window * sizeof(V)));
+        prefetch_ahead(x + at, onwards(Side, window * sizeof(V)));
+      }
+      const auto term = [&](std::size_t done) __attribute__((always_inline)) {
+        const std::size_t k = swept(Side, row, done);
+        return times(pack<T, 1>::load(values + k).value, convert<T>(known[columns[k]]));
+      };
+      T sum = convert<T>(b[i]);
+      if (inverses != nullptr) sum = times(sum, convert<T>(inverses[at]));
+      // The nearest columns come last, since their x is the last to be known.
+      std::size_t done = 0;
+      if ((row.size() & 1U) != 0) sum -= term(done++);
+      if ((row.size() & 2U) != 0) {
+        sum = sum - term(done) - term(done + 1);
+        done += 2;
+      }
+      for (; done < row.size(); done += 4)
+        sum = sum - (term(done) + term(done + 1) + term(done + 2)) - term(done + 3);
+      x[i] = convert<V>(sum);
+    }
+  }
+
+  triangle_shape shape_;
+  std::vector<std::size_t> bases_;  // that each window's columns count from
+  buffer<std::uint16_t> row_at_;
+  buffer<std::uint16_t> place_of_;
+  buffer<local_index> starts_;
+  buffer<std::uint16_t> near_;
+  buffer<local_index> far_;
+  buffer<stored> values_;
+  buffer<per_row_t<Precision>> inverses_;
+};
+
+}  // namespace lacuna::inline LACUNA_ABI::detail
