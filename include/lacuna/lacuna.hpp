@@ -17,8 +17,14 @@
 #include <lacuna/ordering/multicolour.hpp>
 #include <lacuna/ordering/rcm.hpp>
 #include <lacuna/ordering/transfer_times.hpp>
+#include <lacuna/precond/block_jacobi.hpp>
+#include <lacuna/precond/fsai.hpp>
+#include <lacuna/precond/ic0.hpp>
 #include <lacuna/precond/ilu0.hpp>
+#include <lacuna/precond/iluk.hpp>
+#include <lacuna/precond/ilut.hpp>
 #include <lacuna/precond/jacobi.hpp>
+#include <lacuna/precond/ssor.hpp>
 #include <lacuna/sparse/analysis.hpp>
 #include <lacuna/sparse/automatic.hpp>
 #include <lacuna/sparse/bcsr.hpp>

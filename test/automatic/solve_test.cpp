@@ -77,8 +77,24 @@ TEST_CASE("solve takes bicgstab with ilu0 through a thin reservoir") {
 TEST_CASE("solve chooses by symmetry, and steps down past a preconditioner that fails") {
   CHECK(choice_of(solved(lc::gallery::diffusion7(6))) == "cg ilu0");
   CHECK(choice_of(solved(lc::gallery::convection7(6))) == "bicgstab ilu0");
-  CHECK(solved(support::written({{1, 1, 0}, {1, 1, 1}, {0, 1, 1}})).precond == "jacobi");
-  CHECK(solved(support::written({{0, 1}, {2, 0}})).precond == "none");
+  CHECK(solved(support::written({{1, 1, 0}, {1, 1, 1}, {0, 1, 1}})).precond == "ilut");
+  CHECK(choice_of(solved(support::written({{0, 1}, {2, 0}}))) == "bicgstab ilut");
+  CHECK(choice_of(solved(support::written({{1, 1}, {1, 1}}))) == "cg jacobi");
+  CHECK(choice_of(solved(support::written({{0, 1}, {1, 0}}), {.method = "cg"})) == "cg none");
+}
+
+TEST_CASE("solve factors nearly completely where an indefinite matrix needs that") {
+  lc::triplets<double> waves = lc::gallery::poisson5(60);
+  for (std::size_t i = 0; i < waves.rows(); ++i) waves.add(i, i, -2.01);
+  const csr_matrix A(waves);
+  const doubles b(A.rows(), 1);
+  doubles x(A.rows());
+  REQUIRE_FALSE(
+      lc::gmres(A, b, x, lc::ilut(A, {.drop_tolerance = 1e-4, .max_fill = 10}), {.max_iterations = 50})
+          .converged());
+  const lc::result r = solved(waves, {.max_iterations = 100, .patience = 10});
+  CHECK(r.converged());
+  CHECK(r.precond == "ilut");
 }
 
 TEST_CASE("the probe tells Hermitian from complex symmetric") {
@@ -96,8 +112,9 @@ TEST_CASE("the probe tells Hermitian from complex symmetric") {
 TEST_CASE("solve uses the method and preconditioner that it is given, and no other") {
   const lc::triplets<double> entries = lc::gallery::poisson5(9);
   for (const std::string method : {"cg", "gmres", "bicgstab"}) {
-    for (const std::string precond : {"none", "jacobi", "ilu0"}) {
-      const lc::result r = solved(entries, {.method = method, .precond = precond});
+    for (const std::string_view precond : std::span(lc::precond_names).subspan(1)) {
+      CAPTURE(method, precond);
+      const lc::result r = solved(entries, {.method = method, .precond = std::string(precond)});
       CHECK(r.converged());
       CHECK(r.method == method);
       CHECK(r.precond == precond);
@@ -110,8 +127,29 @@ TEST_CASE("solve uses the method and preconditioner that it is given, and no oth
       },
       {"zero pivot in row 0"});
   check_error([&] { solved(entries, {.method = "minres"}); }, {"unknown method 'minres'", "bicgstab"});
-  check_error([&] { solved(entries, {.precond = "ilut"}); }, {"unknown preconditioner 'ilut'", "jacobi"});
+  check_error([&] { solved(entries, {.precond = "ilux"}); }, {"unknown preconditioner 'ilux'", "jacobi"});
   check_error([] { solved(lc::triplets<double>(2, 3)); }, {"solve needs a square matrix", "2 x 3"});
+}
+
+TEST_CASE("each name stands for its own preconditioner") {
+  const csr_matrix A(lc::gallery::stencil27(4));
+  const doubles r = support::exact_vector<double>(A.rows());
+  const auto check = [&](std::string_view name, const auto& M) {
+    doubles by_name(r.size());
+    doubles by_type(r.size());
+    lc::detail::named_preconditioner(name, A).apply(r, by_name);
+    M.apply(r, by_type);
+    CHECK(support::relative_distance(support::widened(by_name), support::widened(by_type)) < 1e-14);
+  };
+  check("jacobi", lc::jacobi(A));
+  check("block_jacobi", lc::detail::inverse_in_slices<lc::block_jacobi_method, csr_matrix>(A));
+  check("ssor", lc::ssor(A));
+  check("dilu", lc::dilu(A));
+  check("ilu0", lc::ilu0(A));
+  check("ic0", lc::ic0(A));
+  check("iluk", lc::iluk(A));
+  check("ilut", lc::ilut(A));
+  check("fsai", lc::detail::inverse_in_slices<lc::fsai_method, csr_matrix>(A));
 }
 
 TEST_CASE("the iteration limit bounds all of solve's attempts together") {

@@ -97,6 +97,22 @@ class Solve(Case):
             report = self.solved(SYMMETRIC, *words, ranks=2)
             self.assertEqual((report["method"], report["precond"], report["comm"]), (method, precond, "ring"))
 
+    def test_every_preconditioner_on_ranks(self):
+        hermitian = grid(7, 4.1, -1j, 1j)
+        for precond in "block_jacobi ssor dilu ic0 iluk ilut fsai".split():
+            self.assertEqual(self.solved(hermitian, "--precond", precond, ranks=2)["precond"], precond)
+        singular = save("singular.mtx", Matrix(4, 4, {(i, i): 1 for i in range(3)}))
+        for precond in "block_jacobi ssor iluk ilut fsai".split():
+            self.refused(["solve", singular, "--precond", precond], "row 3", ranks=2)
+
+    def test_real_matrices_that_need_pivoting(self):
+        folder = os.environ.get("LACUNA_MATRICES", "")
+        paths = [Path(folder, name + ".mtx.gz") for name in ("west0479", "adder_dcop_05", "dw4096")]
+        if not all(path.exists() for path in paths):
+            self.skipTest("LACUNA_MATRICES lacks west0479, adder_dcop_05 or dw4096")
+        for path in paths:
+            self.assertEqual(self.solved(read(path), name=path)["precond"], "ilut")
+
     def test_right_hand_sides(self):
         self.solved(UNSYMMETRIC, "--rhs", "ones", b=column([1] * 49))
         for b in (small_integers(49, 1), small_integers(49, 1, imaginary=1j)):

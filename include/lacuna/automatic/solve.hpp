@@ -6,21 +6,19 @@
 #include <string_view>
 #include <vector>
 
+#include <lacuna/automatic/last_resort.hpp>
+#include <lacuna/automatic/named_preconditioner.hpp>
 #include <lacuna/automatic/probe.hpp>
 #include <lacuna/core/names.hpp>
 #include <lacuna/krylov/bicgstab.hpp>
 #include <lacuna/krylov/cg.hpp>
 #include <lacuna/krylov/gmres.hpp>
-#include <lacuna/precond/ilu0.hpp>
-#include <lacuna/precond/jacobi.hpp>
 
 namespace lacuna::inline LACUNA_ABI {
 
-/// What `solve_options::method` and `solve_options::precond` may be.
+/// What `solve_options::method` may be.
 inline constexpr auto method_names =
     std::to_array<std::string_view>({"automatic", "cg", "gmres", "bicgstab"});
-inline constexpr auto precond_names =
-    std::to_array<std::string_view>({"automatic", "none", "jacobi", "ilu0"});
 
 namespace detail {
 
@@ -48,9 +46,11 @@ class ladder {
   }
 
   result run() && {
-    climb("ilu0", [&] { return ilu0(*a_); });
-    climb("jacobi", [&] { return jacobi(*a_); });
-    climb("none", [] { return identity{}; });
+    if (options_.precond == "automatic") {
+      climb_all();
+    } else {
+      try_methods(options_.precond, named_preconditioner(options_.precond, *a_), "");
+    }
     result outcome = best_;
     if (!outcome.converged()) std::ranges::copy(best_x_, operands_.second.begin());
     if (!outcome.converged() && iterations_ >= options_.max_iterations)
@@ -66,19 +66,34 @@ class ladder {
     return tried_ && (best_.converged() || iterations_ >= options_.max_iterations);
   }
 
-  template <class Make>
-  void climb(std::string_view precond, const Make& make) {
-    const bool asked_for = options_.precond == precond;
-    if (is_finished() || (!asked_for && options_.precond != "automatic")) return;
-    std::optional<decltype(make())> m;
+  // GMRES is slow to give up, so it waits for ILUT. That is not symmetric, and so of no use to CG.
+  void climb_all() {
+    const auto by_name = [&](std::string_view name, std::string_view skipped,
+                             const factor_options& options = {}) {
+      climb(name, skipped, [&] { return named_preconditioner(name, *a_, options); });
+    };
+    by_name("ilu0", options_.method == "automatic" ? "gmres" : "");
+    by_name("ilut", "cg", {.drop_tolerance = 1e-4, .max_fill = 10});
+    climb("ilut", "cg", [&] { return any_preconditioner<T>(nearly_complete_lu<T>(*a_)); });
+    by_name("jacobi", "");
+    by_name("none", "");
+  }
+
+  void climb(std::string_view precond, std::string_view skipped, function_ref<any_preconditioner<T>()> make) {
+    if (is_finished() || options_.method == skipped) return;
+    any_preconditioner<T> m;
     try {
-      m.emplace(make());
+      m = make();
     } catch (const error&) {
-      if (asked_for) throw;
       return;
     }
+    try_methods(precond, m, skipped);
+  }
+
+  void try_methods(std::string_view precond, const any_preconditioner<T>& m, std::string_view skipped) {
     for (const std::string& method : methods_) {
-      if (!is_finished()) keep_if_best(attempt(method, *m), precond);
+      if (method == skipped || is_finished()) continue;
+      keep_if_best(m.apply ? attempt(method, m) : attempt(method, identity{}), precond);
     }
   }
 
