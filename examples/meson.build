@@ -12,6 +12,10 @@ lacuna_command = executable('lacuna', cli_sources,
 configure_file(output: 'launcher', command: ['echo', mpiexec.full_path()], capture: true)
 
 dataflow_example = executable('dataflow', 'dataflow.cpp', cpp_args: program_args, dependencies: lacuna_dep)
+triangular_study = executable('triangular_study', 'triangular_study.cpp',
+  cpp_args: program_args,
+  dependencies: lacuna_dep,
+)
 foreach name : ['compare_policies', 'heat', 'transport']
   executable(name, name + '.cpp', cpp_args: program_args, dependencies: lacuna_mpi_dep)
 endforeach
