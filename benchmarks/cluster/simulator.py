@@ -28,6 +28,7 @@ SETTINGS = {
     "smpi/coll-selector": "mpich",
     "smpi/allreduce": "rdb",
     "smpi/barrier": "ompi_bruck",
+    "smpi/bcast": "binomial_tree",  # the selector's own choice sends everything through rank 0
     # Only set-up uses these two, and the ones with the fewest messages are the quickest to simulate.
     "smpi/allgather": "rdb",
     "smpi/alltoall": "rdb",

@@ -1,12 +1,16 @@
-// MKL's inspector-executor sparse BLAS, on threads.
+// MKL's inspector-executor sparse BLAS and its ILU(0), on threads.
+#include <mkl_rci.h>
 #include <mkl_service.h>
 #include <mkl_spblas.h>
 
 #include <algorithm>
+#include <array>
 
-#include "../harness/serve.hpp"
+#include "../harness/ilu.hpp"
 
 namespace {
+
+constexpr auto as_is = SPARSE_OPERATION_NON_TRANSPOSE;
 
 void check(sparse_status_t status) {
   if (status == SPARSE_STATUS_NOT_SUPPORTED) throw bench::unsuitable("MKL does not support it");
@@ -59,7 +63,6 @@ bench::trial product(const bench::job& job) {
   const auto rows = static_cast<MKL_INT>(a.rows / block);
   const auto cols = static_cast<MKL_INT>(a.cols / block);
   MKL_INT* const offsets = s->offsets.data();
-  constexpr auto as_is = SPARSE_OPERATION_NON_TRANSPOSE;
   const double setup_seconds = bench::seconds_of([&] {
     sparse_matrix_t made = nullptr;
     check(block == 1 ? mkl_sparse_d_create_csr(&made, SPARSE_INDEX_BASE_ZERO, rows, cols, offsets,
@@ -78,6 +81,64 @@ bench::trial product(const bench::job& job) {
           [s, a] { return bench::findings{bench::product_error(a, s->y)}; }, setup_seconds};
 }
 
+/// dcsrilu0, which counts from 1, and a handle for each triangle of its result.
+struct ilu_state : state {
+  static constexpr std::array<matrix_descr, 2> triangles{
+      {{SPARSE_MATRIX_TYPE_TRIANGULAR, SPARSE_FILL_MODE_LOWER, SPARSE_DIAG_UNIT},
+       {SPARSE_MATRIX_TYPE_TRIANGULAR, SPARSE_FILL_MODE_UPPER, SPARSE_DIAG_NON_UNIT}}};
+
+  MKL_INT rows;
+  bool optimized;
+  std::vector<double> lu;
+  std::vector<double> between;
+  std::array<std::shared_ptr<sparse_matrix>, 2> handles;
+
+  ilu_state(const bench::workload& a, bool optimize)
+      : state(a, 1, false),
+        rows(static_cast<MKL_INT>(a.rows)),
+        optimized(optimize),
+        lu(a.entries),
+        between(a.rows) {
+    for (MKL_INT& offset : offsets) ++offset;
+    for (MKL_INT& column : columns) ++column;
+  }
+
+  void factor() {
+    std::array<MKL_INT, 128> flags{};
+    std::array<double, 128> thresholds{};
+    MKL_INT status = 0;
+    dcsrilu0(&rows, values.data(), offsets.data(), columns.data(), lu.data(), flags.data(), thresholds.data(),
+             &status);
+    if (status != 0) throw bench::unsuitable("dcsrilu0's status is " + std::to_string(status));
+    for (std::size_t k = 0; k < 2; ++k) {
+      sparse_matrix_t made = nullptr;
+      check(mkl_sparse_d_create_csr(&made, SPARSE_INDEX_BASE_ONE, rows, rows, offsets.data(),
+                                    offsets.data() + 1, columns.data(), lu.data()));
+      handles[k].reset(made, mkl_sparse_destroy);
+      if (!optimized) continue;
+      check(mkl_sparse_set_sv_hint(made, as_is, triangles[k], 1'000'000));
+      check(mkl_sparse_set_memory_hint(made, SPARSE_MEMORY_AGGRESSIVE));
+      check(mkl_sparse_optimize(made));
+    }
+  }
+
+  void apply() {
+    check(mkl_sparse_d_trsv(as_is, 1, handles[0].get(), triangles[0], x.data(), between.data()));
+    check(mkl_sparse_d_trsv(as_is, 1, handles[1].get(), triangles[1], between.data(), y.data()));
+  }
+};
+
+/// The parameter is a stage, and then "optimized" or nothing.
+bench::trial ilu(const bench::job& job) {
+  bench::plain_factors(job.matrix);
+  const auto s = std::make_shared<ilu_state>(job.matrix, job.parameter.ends_with("optimized"));
+  return bench::ilu_trial(job, {.discard = [s] { s->handles = {}; },
+                                .factor = [s] { s->factor(); },
+                                .update = [s] { s->factor(); },
+                                .apply = [s] { s->apply(); },
+                                .result = [s] { return s->y; }});
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -85,5 +146,5 @@ int main(int argc, char** argv) {
   mkl_get_version(&found);
   const std::string version = "MKL " + std::to_string(found.MajorVersion) + '.' +
                               std::to_string(found.UpdateVersion) + " (kernels for " + found.Processor + ')';
-  return bench::serve(argc, argv, {version, {{"product", product}}});
+  return bench::serve(argc, argv, {version, {{"product", product}, {"ilu", ilu}}});
 }

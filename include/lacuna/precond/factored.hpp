@@ -9,6 +9,7 @@
 #include <lacuna/precond/factor_pair.hpp>
 #include <lacuna/precond/factorisation.hpp>
 #include <lacuna/precond/precision_for.hpp>
+#include <lacuna/precond/shift.hpp>
 
 namespace lacuna::inline LACUNA_ABI {
 namespace detail {
@@ -52,7 +53,11 @@ class factored_preconditioner {
       });
     });
     is_factored_ = false;
-    home_.agree([&] { factor_or_shift(values, std::move(copy)); });
+    home_.agree([&] {
+      shift_ = detail::retry_with_shift(input_->pattern(), values, options_.shift, [&](const Factoring* given) {
+        factor_once(given, options_.shift == 0 ? std::move(copy) : buffer<Factoring>());
+      });
+    });
     is_factored_ = true;
   }
 
@@ -101,27 +106,8 @@ class factored_preconditioner {
   template <sparse_matrix A>
   void analyse(const A& a) {
     detail::require_block_size(options_.block_size);
-    if (!(options_.shift >= 0) || !std::isfinite(options_.shift))
-      detail::fail<argument_error>("shift is ", options_.shift, "; it must be finite, and 0 or more");
     input_.emplace(a, options_.block_size);
     method_.emplace(input_->pattern(), options_);
-  }
-
-  /// A share of as many as the rows makes any finite matrix diagonally dominant, so more cannot help.
-  void factor_or_shift(const Factoring* values, buffer<Factoring> copy) {
-    shift_ = 0;
-    if (options_.shift == 0) return factor_once(values, std::move(copy));
-    const sparsity& a = input_->pattern();
-    for (;; shift_ = std::max(options_.shift, 2 * shift_)) {
-      try {
-        auto shifted = detail::with_shifted_diagonal(a, values, shift_);
-        const Factoring* const first = shifted.data();
-        return factor_once(first, std::move(shifted));
-      } catch (const numeric_error&) {
-        if (shift_ > static_cast<double>(a.rows) || !detail::all_finite(std::span(values, a.entries())))
-          throw;
-      }
-    }
   }
 
   /// `copy` holds the values, unless it is empty.

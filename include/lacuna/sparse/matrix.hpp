@@ -133,6 +133,9 @@ class matrix
   /// The options that it was built with, and the thread count that they led to.
   [[nodiscard]] const matrix_options& options() const { return options_; }
 
+  /// The block that this process holds, which is everything.
+  [[nodiscard]] const matrix& local() const { return *this; }
+
   /// Equal for two matrices if one is a copy of the other, whatever values either has taken since.
   [[nodiscard]] const std::shared_ptr<const void>& pattern_identity() const { return identity_; }
 
