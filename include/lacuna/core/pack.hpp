@@ -134,7 +134,7 @@ struct pack<T, N> {
         return T((value[2 * Lane] + ...), (value[2 * Lane + 1] + ...));
       }(std::make_index_sequence<N>{});
     } else {
-      return reduce(value);
+      return detail::stdx::reduce(value);
     }
   }
 
