@@ -13,6 +13,7 @@ serial_tests = {
   'dense': files(
     'dense/dense_product_test.cpp',
     'dense/dense_view_test.cpp',
+    'dense/lu_test.cpp',
   ),
   'sparse': files(
     'sparse/analysis_test.cpp',
@@ -57,6 +58,7 @@ serial_tests = {
 # These become mpi_tests, which runs on 1 to 4 ranks, and its cases for the policies on 7 too.
 mpi_tests = files(
   'mpi/assembly_test.cpp',
+  'mpi/farm_test.cpp',
   'mpi/guest_test.cpp',
   'mpi/operations_test.cpp',
   'mpi/partitions_test.cpp',

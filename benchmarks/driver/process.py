@@ -17,6 +17,8 @@ def environment(threads, cores):
     unwanted = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "OMP_PLACES", "OMP_PROC_BIND")
     env = {key: value for key, value in os.environ.items() if key not in unwanted}
     env.update(OMP_NUM_THREADS=str(threads), MKL_NUM_THREADS=str(threads), OPENBLAS_NUM_THREADS="1")
+    # Threads that a program gives OpenBLAS spin for 2^22 cycles, not 2^28, which would reach into the next turn.
+    env.update(OPENBLAS_THREAD_TIMEOUT="22")
     if threads > 1:
         env.update(OMP_PROC_BIND="close", OMP_PLACES=",".join(f"{{{core}}}" for core in cores))
     return env

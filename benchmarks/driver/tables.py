@@ -59,6 +59,14 @@ def each(names, key, text):
     return [Column(name, lambda outcome, name=name: outcome.get(name, key) or None, text) for name in names]
 
 
+def gigaflops(names, factor):
+    """A column for each entrant that does `factor` times the cube of the order in operations."""
+    def rate(outcome, name):
+        return quotient(factor * 1e-9 * outcome.facts["order"] ** 3, outcome.get(name))
+
+    return [Column(name, lambda outcome, name=name: rate(outcome, name), figure) for name in names]
+
+
 def speedup(title, name, rivals):
     return Column(title, lambda outcome: outcome.speedup(name, rivals), times, summarised=True)
 

@@ -31,3 +31,16 @@ executable('bench_eigen', 'eigen.cpp',
   dependencies: [dependency('eigen3', kwargs: lookup), openmp_dep],
   link_with: harness,
 )
+
+# The system's OpenBLAS comes first, so that ScaLAPACK runs on the same BLAS as lacuna.
+scalapack_dep = cpp.find_library('scalapack', dirs: libraries, required: false)
+openblas_dep = dependency('openblas', required: false, kwargs: lookup)
+if scalapack_dep.found() and openblas_dep.found()
+  executable('bench_scalapack', 'scalapack.cpp',
+    dependencies: [openblas_dep, scalapack_dep, mpi_dep, dependency('dl')],
+    export_dynamic: true,
+    include_directories: '../../include',
+    link_with: harness,
+    override_options: ['b_asneeded=false'],
+  )
+endif

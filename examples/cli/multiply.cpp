@@ -17,12 +17,12 @@ class multiplication {
       : work_(&work), a_(&a), b_(&b), storage_(storage_for<T>(work)) {}
 
   report run() && {
-    // The ring has no formats and no narrow storage, so asking for either makes a sparse matrix of A.
-    const bool may_be_dense = work_->format == "automatic" && storage_name(*work_) == "f64";
+    // Asking for a format makes a sparse matrix of A.
     if (b_->cols() > 1 && !b_->is_array()) {
       sparse_by_sparse();
-    } else if (b_->cols() > 1 && a_->is_array() && may_be_dense) {
-      round_the_ring();
+    } else if (b_->cols() > 1 && a_->is_array() && work_->format == "automatic") {
+      with_storage<T>(*work_,
+                      [&]<class Precision>(std::type_identity<Precision>) { round_the_ring<Precision>(); });
     } else {
       sparse_by_columns();
     }
@@ -51,27 +51,27 @@ class multiplication {
     describe(A.entries, A.format, A.comm, A.bytes, "sparse times dense", seconds);
   }
 
+  template <class Precision>
   void round_the_ring() {
     const auto area = [](std::size_t rows, std::size_t cols) {
       return static_cast<double>(rows) * static_cast<double>(cols);
     };
     require_room(4 * area(a_->rows(), a_->cols()) + 2 * area(b_->rows(), b_->cols()) +
                  2 * area(a_->rows(), b_->cols()));
-    auto A = zeros(a_->rows(), a_->cols());
+    auto A = zeros<Precision>(a_->rows(), a_->cols());
     auto B = zeros(b_->rows(), b_->cols());
     auto C = zeros(a_->rows(), b_->cols());
     A.scatter(a_->take_values<T>());
     B.scatter(b_->take_values<T>());
 
     const double seconds = time([&] {
-      std::ranges::fill(C.local().footprint(), T(0));
       lc::comm::named::with_rotation(work_->comm,
-                                     [&]<class Policy>(Policy) { lc::ring_multiply<Policy>(A, B, C); });
+                                     [&]<class Policy>(Policy) { lc::ring_multiply<Policy>(1, A, B, 0, C); });
     });
     if (work_->output) write_output(*work_, C.rows(), C.cols(), C.gather());
     const std::size_t entries = A.rows() * A.cols();
     describe(entries, "dense: block columns", work_->comm == "automatic" ? "overlap" : work_->comm,
-             entries * sizeof(T), "dense times dense, round the ring", seconds);
+             entries * sizeof(lc::storage_t<Precision>), "dense times dense, round the ring", seconds);
   }
 
   void sparse_by_sparse() {
@@ -95,7 +95,8 @@ class multiplication {
     work_->require_memory(values * sizeof(T), text("multiplying ", a_->title(), " by ", b_->title()));
   }
 
-  [[nodiscard]] lc::column_blocks<T> zeros(std::size_t rows, std::size_t cols) const {
+  template <class Precision = T>
+  [[nodiscard]] lc::column_blocks<Precision> zeros(std::size_t rows, std::size_t cols) const {
     return {rows, lc::partition::even(work_->world, cols).with_threads(work_->threads)};
   }
 

@@ -59,16 +59,24 @@ struct storage {
 template <class Precision>
 storage<lc::compute_t<Precision>> storage_in();
 
-template <class T>
-storage<T> storage_for(const request& wanted) {
+/// Calls `use` with the `std::type_identity` of the precision that --storage names.
+template <class T, class Use>
+auto with_storage(const request& wanted, const Use& use) {
   const std::string name = storage_name(wanted);
-  if (name == "f64") return storage_in<T>();
-  if (name == "f32") return storage_in<lc::mixed<float, T>>();
+  if (name == "f64") return use(std::type_identity<T>{});
+  if (name == "f32") return use(std::type_identity<lc::mixed<float, T>>{});
   if constexpr (lc::complex_number<T>) {
     fail<lc::argument_error>("--storage ", name, " holds real values only; use f32 or f64 for complex input");
   } else {
-    return name == "f16" ? storage_in<lc::mixed<lc::half, T>>() : storage_in<lc::mixed<lc::bfloat16, T>>();
+    if (name == "f16") return use(std::type_identity<lc::mixed<lc::half, T>>{});
+    return use(std::type_identity<lc::mixed<lc::bfloat16, T>>{});
   }
+}
+
+template <class T>
+storage<T> storage_for(const request& wanted) {
+  return with_storage<T>(
+      wanted, []<class Precision>(std::type_identity<Precision>) { return storage_in<Precision>(); });
 }
 
 /// Adds to a report how the matrix was held, and by how many ranks.

@@ -6,7 +6,8 @@
 #include <lacuna/core/any_operator.hpp>
 #include <lacuna/core/vector_kernels.hpp>
 #include <lacuna/dataflow/kernels.hpp>
-#include <lacuna/dense/dense_product.hpp>
+#include <lacuna/dense/dense_nodes.hpp>
+#include <lacuna/dense/lu.hpp>
 #include <lacuna/gallery/gallery.hpp>
 #include <lacuna/io/matrix_market.hpp>
 #include <lacuna/io/schedule_text.hpp>

@@ -197,7 +197,7 @@ class Multiply(Case):
             self.multiplied(a, b, layouts=("coordinate", "coordinate"), ranks=ranks)
 
     def test_dense_matrices_go_round_the_ring(self):
-        for ranks, comm, imaginary in ((1, "automatic", 0), (2, "overlap", 1j), (3, "ring", 0)):
+        for ranks, comm, imaginary in ((1, "automatic", 0), (2, "overlap", 1j), (3, "ring", 0), (3, "shared", 0), (2, "window_get", 0)):
             a, b = small_integers(5, 7), small_integers(7, 4, imaginary=imaginary)
             words = ("--comm", comm, "--repeat", "2")
             report = self.multiplied(a, b, *words, layouts=("array", "array"), ranks=ranks)

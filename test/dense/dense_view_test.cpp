@@ -1,6 +1,6 @@
 #include <catch2/catch.hpp>
 
-#include <lacuna/dense/dense_view.hpp>
+#include <lacuna/dense/dense_matrix.hpp>
 
 #include "support/messages.hpp"
 
@@ -30,4 +30,27 @@ TEST_CASE("a dense view refuses memory that does not fit its shape") {
   check_error([&] { lc::row_major(elements, (std::size_t{1} << 62U) + 3, 4); }, {"12 elements"});
   check_error([&] { lc::dense_view(elements.data(), 4, 3, lc::order::column_major, 3); },
               {"stride of 3", "4 x 3"});
+}
+
+TEST_CASE("a dense matrix converts between orders and precisions") {
+  const lc::dense_matrix<double> A{{1, 2, 1.1}, {4, 5, 6}};
+  CHECK((A.rows() == 2 && A.cols() == 3 && A.view().footprint()[1] == 4));
+  const lc::dense_matrix<lc::mixed<lc::bfloat16, float>> B(A, {.layout = lc::order::row_major});
+  CHECK((B.at(0, 2) == 141 / 128.0F && B.bytes() == 12 && B.view().footprint()[1] == lc::bfloat16(2)));
+  const lc::dense_matrix<std::complex<double>> C(B.view().transposed());
+  CHECK((C.rows() == 3 && C(2, 1) == 6.0));
+}
+
+TEST_CASE("a dense matrix refuses what it cannot hold") {
+  using support::check_error;
+  using in_half = lc::dense_matrix<lc::mixed<lc::half, double>>;
+  lc::dense_matrix<double> A(40, 50);
+  A(0, 0) = 1e-30;
+  check_error<lc::numeric_error>([&] { in_half{A}; }, {"1e-30", "underflows half"});
+  A(33, 47) = 1e6;
+  check_error<lc::numeric_error>([&] { in_half{A}; }, {"entry (33, 47)", "overflows"});
+  check_error([&] { (void)A.at(40, 0); }, {"(40, 0)", "40 x 50"});
+  check_error([] { lc::dense_matrix<double>{{1, 2, 3}, {4}}; }, {"row 1 has 1 entries, not 3"});
+  check_error([] { lc::dense_matrix<double>(-1, 2); }, {"negative"});
+  check_error<lc::limit_error>([] { lc::dense_matrix<double>(1L << 32, 1L << 32); }, {"GB"});
 }

@@ -52,6 +52,13 @@ class Examples(unittest.TestCase):
             with self.subTest(policy):
                 self.check_study(2, "transport", policy, "40", TRANSPORT[:1], 1)
 
+    def test_the_ring_product_is_timed_at_each_order(self):
+        for ranks, policy in (2, "overlap"), (3, "shared"):
+            table = self.rows(ranks, "ring_multiply", policy, "32")[1:]
+            self.assertEqual([row[0] for row in table], ["4", "8", "16", "32"])
+            for _, one, ring, speedup, _ in table:
+                self.assertAlmostEqual(float(speedup), float(one) / float(ring), delta=0.01 + float(speedup) / 500)
+
     def test_a_file_is_compared(self):
         Path("a.mtx").write_text("%%MatrixMarket matrix coordinate real general\n2 3 2\n1 3 1\n2 1 2\n")
         self.assertEqual(self.rows(1, "compare_policies", "a.mtx")[0][:4], ["2", "x", "3,", "2"])
@@ -61,6 +68,7 @@ class Examples(unittest.TestCase):
             (["heat", "pigeon"], "unknown communication policy 'pigeon'"),
             (["heat", "overlap", "many"], "usage"),
             (["transport", "ring", "40", "no/folder.svg"], "cannot write no/folder.svg"),
+            (["ring_multiply", "allgather"], "unknown policy for a ring of blocks 'allgather'"),
             (["compare_policies", "missing.mtx"], "missing.mtx"),
         ]:
             done = run(2, *words)

@@ -34,6 +34,13 @@ class product {
     return scaled;
   }
 
+  /// The same product with another x.
+  [[nodiscard]] product with_x(const T* x) const {
+    product moved = *this;
+    moved.x_ = x;
+    return moved;
+  }
+
   /// The same product, for operands that come from memory or else from cache.
   [[nodiscard]] product from_memory(bool far) const {
     product marked = *this;

@@ -21,7 +21,8 @@ namespace lacuna::inline LACUNA_ABI::detail {
 /// number of threads finishes on any number of cores.
 class execution {
  public:
-  explicit execution(const task_links& tasks) : arrived_(tasks.waits.size()) {
+  /// With `strict`, every task goes through the heap.
+  execution(const task_links& tasks, bool strict) : arrived_(tasks.waits.size()), strict_(strict) {
     ready_.reserve(tasks.waits.size());
   }
 
@@ -77,11 +78,9 @@ class execution {
         if (++arrived_[next] < tasks.waits[next]) continue;
         arrived_[next].store(0, std::memory_order_relaxed);
       }
-      if (released == 0 || released == thread_number()) std::swap(kept, next);
-      ++released;
-      if (next == none) continue;
-      put(next);
-      call_helper(&tasks, work);
+      if (!strict_ && (released == 0 || released == thread_number())) std::swap(kept, next);
+      if (next != none) put(next);
+      if (++released > 1) call_helper(&tasks, work);
     }
     return kept;
   }
@@ -126,6 +125,7 @@ class execution {
 
   // Read at every task and seldom written, so kept off the cache line of the lock.
   std::vector<std::atomic<local_index>> arrived_;
+  bool strict_;
   std::atomic<local_index> failed_task_ = none;
   std::exception_ptr failure_;
 

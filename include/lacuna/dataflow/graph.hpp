@@ -17,6 +17,8 @@
 namespace lacuna::inline LACUNA_ABI {
 namespace detail {
 
+class farmed_graph;
+
 struct take_result {
   const auto& operator()(const auto& node) const { return node.result(); }
 };
@@ -82,6 +84,7 @@ class graph {
     while (owner->parent != nullptr) owner = owner->parent;
     if (owner != inner.root_.get())
       detail::fail<argument_error>("the output of '", name, "' is a node of another graph");
+    inner.root_->output = output.vertex_;
     return {nest(std::move(name), std::move(inner)).vertex_, output.result_};
   }
 
@@ -89,16 +92,7 @@ class graph {
   /// thrown no more start, all results are dropped and the exception reaches the caller. Only the first run
   /// after a change allocates.
   void run() {
-    if (root().running.exchange(true)) detail::fail<argument_error>("this graph is running already");
-    try {
-      if (!root_->planned) make_plan();
-      plan_.run(call_);
-    } catch (...) {
-      if (root_->planned) std::ranges::for_each(call_.tasks, &detail::vertex::forget_result);
-      root_->running = false;
-      throw;
-    }
-    root_->running.store(false, std::memory_order_release);
+    run_as([this] { plan_.run(call_); });
   }
 
   [[nodiscard]] std::size_t threads() const { return threads_; }
@@ -109,11 +103,27 @@ class graph {
   }
 
  private:
+  friend detail::farmed_graph;
+
   // A member and not a lambda, as each look at the caller's stack would cost the other threads a cache miss.
   struct caller {
     std::vector<detail::vertex*> tasks;
     void operator()(std::size_t task) const { tasks[task]->run(); }
   };
+
+  template <class Schedule>
+  void run_as(const Schedule& schedule) {
+    if (root().running.exchange(true)) detail::fail<argument_error>("this graph is running already");
+    try {
+      if (!root_->planned) make_plan();
+      schedule();
+    } catch (...) {
+      if (root_->planned) std::ranges::for_each(call_.tasks, &detail::vertex::forget_result);
+      root_->running = false;
+      throw;
+    }
+    root_->running.store(false, std::memory_order_release);
+  }
 
   // Made on demand, so that a graph that was moved from is an empty one.
   detail::vertex& root() {

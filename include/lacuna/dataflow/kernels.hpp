@@ -22,6 +22,10 @@ concept multiplies_rows = requires(const A& a, const product<value_t<A>>& p, ind
   a.stored().multiply(rows, a.for_storage(p));
 };
 
+/// A dense matrix or view, whose nodes are those of dense/dense_nodes.hpp.
+template <class A>
+concept has_own_nodes = requires(const A& a) { a.view().layout(); };
+
 /// A node that is one call of `call(in, out)`.
 template <class In, class Out, class Call>
 dataflow::node<> add_call(dataflow::graph& g, std::string name, In&& in, Out&& out, Call call) {
@@ -37,7 +41,7 @@ namespace dataflow {
 /// y = A x. For a sparse matrix it is a fork-join over the rows of each of A's threads, with the same bits
 /// as `multiply`; for any other operator of one process it is a single node.
 template <linear_operator A, input_vector<value_t<A>> X, output_vector<value_t<A>> Y>
-  requires std::same_as<space_t<A>, serial_space>
+  requires std::same_as<space_t<A>, serial_space> && (!detail::has_own_nodes<A>)
 node<> add_multiply(graph& g, std::string name, const A& a, X&& x, Y&& y) {
   const auto in = detail::hold_vector(std::forward<X>(x), a.domain_space().size(), "x");
   const auto out = detail::hold_vector(std::forward<Y>(y), a.range_space().size(), "y");
@@ -97,7 +101,7 @@ node<element_t<X>> add_dot(graph& g, std::string name, X&& x, Y&& y) {
     const index_range share = even_part(size, parts, part);
     return dot(detail::on_one_thread(left(), share), detail::on_one_thread(right(), share));
   };
-  return fork_reduce(g, std::move(name), parts, work, element_t<X>(0), std::plus<>{});
+  return fork_reduce(g, std::move(name), parts, work, element_t<X>(0), std::plus<>{}).pinned();
 }
 
 /// The Euclidean length, as a fork-join, even where the squares overflow or underflow.
@@ -111,7 +115,7 @@ node<real_t<element_t<X>>> add_norm2(graph& g, std::string name, X&& x) {
                                                   detail::real(square));
   };
   const auto length = inner.add("root", root, add_dot(inner, "square", x, x));
-  return g.nest(std::move(name), std::move(inner), length);
+  return g.nest(std::move(name), std::move(inner), length).pinned();
 }
 
 /// `solver.solve(b, x)` as one node, for a `triangular` or the like.

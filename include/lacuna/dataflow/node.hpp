@@ -11,6 +11,7 @@
 #include <vector>
 
 #include <lacuna/core/error.hpp>
+#include <lacuna/dataflow/parcel.hpp>
 
 namespace lacuna::inline LACUNA_ABI {
 namespace detail {
@@ -26,6 +27,8 @@ struct vertex {
   std::vector<link> waits_for;
   std::vector<std::unique_ptr<vertex>> members;
   vertex* parent = nullptr;
+  const vertex* output = nullptr;  // the member whose result is a graph's
+  bool pinned = false;
   // These two are kept for the outermost graph alone.
   bool planned = false;
   std::atomic<bool> running = false;
@@ -34,6 +37,12 @@ struct vertex {
   [[nodiscard]] virtual bool is_graph() const { return true; }
   virtual void run() {}
   virtual void forget_result() {}
+
+  // For a run across ranks. Only a result that travels can be written and read.
+  [[nodiscard]] virtual bool returns_nothing() const { return false; }
+  [[nodiscard]] virtual bool result_travels() const { return false; }
+  virtual void write_result(parcel& /*out*/) const {}
+  virtual void read_result(parcel_reader& /*in*/) {}
 
   /// Comes before any change to the nodes or edges.
   void touch() {
@@ -53,22 +62,36 @@ struct no_result {};
 template <class Result>
 using result_slot = std::optional<std::conditional_t<std::is_void_v<Result>, no_result, Result>>;
 
-template <class Result, class Work>
-struct job final : vertex {
-  Work work;
+template <class Result>
+struct producer : vertex {
   result_slot<Result> result;
+
+  [[nodiscard]] bool is_graph() const override { return false; }
+  void forget_result() override { result.reset(); }
+
+  [[nodiscard]] bool returns_nothing() const override { return std::is_void_v<Result>; }
+  [[nodiscard]] bool result_travels() const override { return plain_data<Result>; }
+  void write_result([[maybe_unused]] parcel& out) const override {
+    if constexpr (plain_data<Result>) out.write(*result);
+  }
+  void read_result([[maybe_unused]] parcel_reader& in) override {
+    if constexpr (plain_data<Result>) result.emplace(in.read<Result>());
+  }
+};
+
+template <class Result, class Work>
+struct job final : producer<Result> {
+  Work work;
 
   explicit job(Work callable) : work(std::move(callable)) {}
 
-  [[nodiscard]] bool is_graph() const override { return false; }
   void run() override {
     if constexpr (std::is_void_v<Result>) {
       work();
     } else {
-      result.emplace(work());
+      this->result.emplace(work());
     }
   }
-  void forget_result() override { result.reset(); }
 };
 
 }  // namespace detail
@@ -92,6 +115,13 @@ class node {
   node after(const node<Others>&... others) const {
     vertex_->touch();
     (vertex_->waits_for.push_back({others.vertex_, false}), ...);
+    return *this;
+  }
+
+  /// Keeps this node on the root when its graph runs on a farm, as one that uses the root's memory must be.
+  /// Returns this node.
+  node pinned() const {  // NOLINT(*-nodiscard)
+    vertex_->pinned = true;
     return *this;
   }
 

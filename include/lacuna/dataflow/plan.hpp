@@ -1,6 +1,7 @@
 // The order among numbered tasks, apart from what they do.
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <string>
 
@@ -8,6 +9,12 @@
 #include <lacuna/dataflow/workspaces.hpp>
 
 namespace lacuna::inline LACUNA_ABI::dataflow {
+
+/// Which task a thread goes on to.
+enum class priority : std::uint8_t {
+  successor,  ///< one that it made ready itself, whose inputs are in its cache
+  lowest,     ///< the lowest that is ready, for a numbering that puts the critical path first
+};
 
 /// Runs the tasks 0 to `size() - 1`, each as soon as those before it have ended. Of the tasks that wait
 /// for a thread, the lowest goes first. A plan never changes, and several threads may run it at once.
@@ -17,9 +24,11 @@ class plan {
 
   /// Throws for a cycle, naming its tasks by number or by `name_of`. `threads` is as in `thread_count`.
   plan(std::size_t tasks, std::span<const edge> edges, std::size_t threads = 0,
-       function_ref<std::string(std::size_t)> name_of = {})
-      : tasks_(tasks, edges, name_of), threads_(std::min(thread_count(threads), tasks - tasks_.depth + 1)) {
-    if (threads_ > 1) executions_.lend([](detail::execution&) {}, tasks_);
+       function_ref<std::string(std::size_t)> name_of = {}, priority next = priority::successor)
+      : tasks_(tasks, edges, name_of),
+        threads_(std::min(thread_count(threads), tasks - tasks_.depth + 1)),
+        strict_(next == priority::lowest) {
+    if (threads_ > 1) executions_.lend([](detail::execution&) {}, tasks_, strict_);
   }
 
   /// Calls `work(task)` once for each task. Once one has thrown no more start, and the exception reaches
@@ -29,7 +38,7 @@ class plan {
       for (const local_index task : tasks_.order) work(task);
       return;
     }
-    executions_.lend([&](detail::execution& mine) { mine.run(tasks_, threads_, work); }, tasks_);
+    executions_.lend([&](detail::execution& mine) { mine.run(tasks_, threads_, work); }, tasks_, strict_);
   }
 
   [[nodiscard]] std::size_t size() const { return tasks_.waits.size(); }
@@ -46,6 +55,7 @@ class plan {
  private:
   detail::task_links tasks_;
   std::size_t threads_ = 1;
+  bool strict_ = false;
   detail::workspaces<detail::execution> executions_;
 };
 

@@ -1,15 +1,8 @@
-// The dense matrix-matrix product: CBLAS where it serves the type, and one plain kernel elsewhere.
+// The dense matrix-matrix product, on threads.
 #pragma once
 
-#include <limits>
-
-#include <lacuna/core/product.hpp>
 #include <lacuna/core/vector_kernels.hpp>
-#include <lacuna/dense/dense_view.hpp>
-
-#if LACUNA_WITH_CBLAS
-#include <cblas.h>
-#endif
+#include <lacuna/dense/product_kernel.hpp>
 
 namespace lacuna::inline LACUNA_ABI {
 namespace detail {
@@ -40,96 +33,73 @@ bool share_elements(dense_view<const T> a, dense_view<const T> b) {
   return false;
 }
 
-/// For a column-major C: each of its columns gathers multiples of A's.
-template <number T>
-void plain_dense_product(const T& alpha, dense_view<const T> a, dense_view<const T> b, const T& beta,
-                         dense_view<T> c, std::size_t threads) {
-  const index_range rows{0, c.rows()};
-  for_each_share(
-      c.cols(), parts_for(c.rows() * c.cols() * a.cols(), threads), [&](std::size_t, index_range cols) {
-        for (std::size_t j = cols.first; j < cols.last; ++j) {
-          const vector_ref out{&c(0, j)};
-          product<T>(alpha, nullptr, beta, out.data, out.data).clear(rows);
-          for (std::size_t k = 0; k < a.cols(); ++k) {
-            const T factor = alpha * b(k, j);
-            if (a.layout() == order::column_major) {
-              for_each_lanes<T>(rows, [=, in = vector_ref{&a(0, k)}](auto i) { out[i] += factor * in[i]; });
-            } else {
-              for (std::size_t i = 0; i < c.rows(); ++i) out.data[i] += times(factor, a(i, k));
-            }
-          }
-        }
-      });
-}
-
-#if LACUNA_WITH_CBLAS
-
-/// Holds OpenBLAS to a number of threads while it lives. Left alone, each rank would take every core.
-class blas_threads {
- public:
-#ifdef OPENBLAS_VERSION
-  explicit blas_threads(std::size_t threads)
-      : before_(openblas_get_num_threads()), lowered_(std::cmp_less(threads, before_)) {
-    if (lowered_) openblas_set_num_threads(static_cast<int>(threads));
-  }
-  ~blas_threads() {
-    if (lowered_) openblas_set_num_threads(before_);
-  }
-  blas_threads(const blas_threads&) = delete;
-  blas_threads& operator=(const blas_threads&) = delete;
-
- private:
-  int before_;
-  bool lowered_;
-#else
-  explicit blas_threads(std::size_t /*threads*/) {}
-#endif
-};
-
-/// For a column-major C. Returns false if a size does not fit the `int` of CBLAS.
-template <number T>
-bool blas_dense_product(const T& alpha, dense_view<const T> a, dense_view<const T> b, const T& beta,
-                        dense_view<T> c, std::size_t threads) {
-  if (std::max({c.rows(), c.cols(), a.cols(), a.stride(), b.stride(), c.stride()}) > max_local_size)
+/// Throws unless C can hold A B, and has memory of its own.
+template <class InA, class InB, class InC>
+void require_product(dense_view<const InA> a, dense_view<const InB> b, dense_view<InC> c) {
+  require_product_shapes(a, b, c);
+  const auto reaches_c = [&]<class In>(dense_view<const In> factor) {
+    if constexpr (std::same_as<In, InC>) return share_elements<In>(c, factor);
     return false;
-  const auto size = [](std::size_t n) { return static_cast<int>(n); };
-  const auto form = [](dense_view<const T> m) {
-    return m.layout() == order::column_major ? CblasNoTrans : CblasTrans;
   };
-  const auto run = [&](auto gemm, auto alpha_argument, auto beta_argument) {
-    gemm(CblasColMajor, form(a), form(b), size(c.rows()), size(c.cols()), size(a.cols()), alpha_argument,
-         a.data(), size(a.stride()), b.data(), size(b.stride()), beta_argument, c.data(), size(c.stride()));
-  };
-  [[maybe_unused]] const blas_threads limit(threads);
-  if constexpr (std::same_as<T, float>) run(cblas_sgemm, alpha, beta);
-  if constexpr (std::same_as<T, double>) run(cblas_dgemm, alpha, beta);
-  if constexpr (std::same_as<T, std::complex<float>>) run(cblas_cgemm, &alpha, &beta);
-  if constexpr (std::same_as<T, std::complex<double>>) run(cblas_zgemm, &alpha, &beta);
-  return true;
+  if (reaches_c(a) || reaches_c(b))
+    fail<argument_error>("C overlaps a factor; the product needs memory of its own");
 }
 
-#endif
+/// How many of `threads` are worth waking for a product. A multiply-add costs far less than a load.
+inline std::size_t product_parts(std::size_t rows, std::size_t inner, std::size_t cols, std::size_t threads) {
+  return parts_for(rows * cols * inner / 32, threads);
+}
+
+/// The rows of a grid of `parts` tiles of C. A thread reads its rows of A and its columns of B, so the
+/// squarest tiles are the best.
+inline std::size_t grid_rows(std::size_t rows, std::size_t cols, std::size_t parts) {
+  const auto border = [&](std::size_t down) { return rows * (parts / down) + cols * down; };
+  std::size_t best = 1;
+  for (std::size_t down = 2; down <= parts; ++down) {
+    if (parts % down == 0 && border(down) < border(best)) best = down;
+  }
+  return best;
+}
+
+/// A tile of C = alpha A B + beta C, on this thread.
+template <number T, class InA, class InB, class InC>
+void multiply_tile(const T& alpha, dense_view<const InA> a, dense_view<const InB> b, const T& beta,
+                   dense_view<InC> c, index_range rows, index_range cols) {
+  const index_range inner{0, a.cols()};
+  [[maybe_unused]] const blas_threads alone(1);
+  within_block(rows.first, cols.first, [&] {
+    tile_product(alpha, a.block(rows, inner), b.block(inner, cols), beta, c.block(rows, cols));
+  });
+}
+
+/// The whole product, unchecked.
+template <number T, class InA, class InB, class InC>
+void threaded_product(const T& alpha, dense_view<const InA> a, dense_view<const InB> b, const T& beta,
+                      dense_view<InC> c, std::size_t threads) {
+  const std::size_t parts = product_parts(c.rows(), a.cols(), c.cols(), threads);
+  const std::size_t down = grid_rows(c.rows(), c.cols(), parts);
+  for_each_part(parts, [&](std::size_t part) {
+    multiply_tile(alpha, a, b, beta, c, row_share(c.rows(), down, part % down),
+                  even_part(c.cols(), parts / down, part / down));
+  });
+}
 
 }  // namespace detail
 
-/// C = alpha A B + beta C, for views in any order. With beta = 0, C is not read. C must not overlap A or B.
-template <number T>
-void multiply(const std::type_identity_t<T>& alpha, std::type_identity_t<dense_view<const T>> a,
-              std::type_identity_t<dense_view<const T>> b, const std::type_identity_t<T>& beta,
-              dense_view<T> c, std::size_t threads = 0) {
-  detail::require_product_shapes(a, b, c);
-  if (c.rows() == 0 || c.cols() == 0) return;
-  if (detail::share_elements<T>(c, a) || detail::share_elements<T>(c, b)) {
-    detail::fail<argument_error>("C overlaps a factor; the product needs memory of its own");
-  }
-  if (c.layout() == order::row_major)
-    return multiply(alpha, b.transposed(), a.transposed(), beta, c.transposed(), threads);
-#if LACUNA_WITH_CBLAS
-  if constexpr (std::same_as<real_t<T>, float> || std::same_as<real_t<T>, double>) {
-    if (a.cols() != 0 && detail::blas_dense_product(alpha, a, b, beta, c, thread_count(threads))) return;
-  }
-#endif
-  detail::plain_dense_product(alpha, a, b, beta, c, thread_count(threads));
+/// C = alpha A B + beta C, for matrices and views of any order and storage that compute in one type. With
+/// beta = 0, the old C counts for nothing. C must not overlap A or B. `threads` overrides those of A.
+template <dense_operand A, dense_of<dense_value_t<A>> B, dense_output_of<dense_value_t<A>> C>
+void multiply(const dense_value_t<A>& alpha, const A& a, const B& b, const dense_value_t<A>& beta, C&& c,
+              std::size_t threads = 0) {
+  detail::require_product(detail::read_only(a), detail::read_only(b), detail::bare_view(c));
+  detail::threaded_product(alpha, detail::read_only(a), detail::read_only(b), beta, detail::bare_view(c),
+                           threads == 0 ? a.threads() : thread_count(threads));
+}
+
+/// C = A B.
+template <dense_operand A, dense_of<dense_value_t<A>> B, dense_output_of<dense_value_t<A>> C>
+void multiply(const A& a, const B& b, C&& c) {
+  multiply(dense_value_t<A>(1), a, b, dense_value_t<A>(0), c);
 }
 
 }  // namespace lacuna::inline LACUNA_ABI

@@ -93,6 +93,8 @@ namespace comm {
 /// Times the policies that can win, with the local product between their ends, and keeps the fastest. All of
 /// them give the same bits. It keeps `overlap` without a race if that costs under 5% of a product.
 struct automatic {
+  using rotation = overlap::rotation;
+
   struct exchange : detail::chosen_exchange {
     exchange(const exchange_pattern& pattern, collective_setup setup)
         : chosen_exchange(detail::policy_race(pattern, setup).run()) {}

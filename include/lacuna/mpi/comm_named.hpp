@@ -47,9 +47,13 @@ struct named {
   /// Calls `use(policy)` with a value of the `rotation_policy` that has this name. "automatic" is `overlap`.
   template <class Use>
   static decltype(auto) with_rotation(std::string_view name, Use&& use) {
-    constexpr auto rotating = std::to_array<std::string_view>({"automatic", "overlap", "ring"});
+    constexpr auto rotating = std::to_array<std::string_view>(
+        {"automatic", "overlap", "ring", "window_get", "window_put", "shared"});
     detail::require_known(name, rotating, "policy for a ring of blocks");
     if (name == "ring") return use(ring{});
+    if (name == "window_get") return use(window_get{});
+    if (name == "window_put") return use(window_put{});
+    if (name == "shared") return use(shared{});
     return use(overlap{});
   }
 

@@ -60,12 +60,13 @@ struct overlap {
 
   class rotation {
    public:
-    explicit rotation(const rotation_pattern& pattern) : link_(pattern), post_(pattern.group, pattern.tag) {}
+    explicit rotation(const rotation_pattern& pattern)
+        : pattern_(pattern), buffers_(pattern), post_(pattern.group, pattern.tag) {}
 
     void start(std::span<const std::byte> block, std::size_t incoming) {
-      arriving_ = link_.room_beside(block, incoming);
-      post_.receive(arriving_, link_.previous());
-      post_.send(block, link_.next());
+      arriving_ = buffers_.room_beside(block, incoming);
+      post_.receive(arriving_, pattern_.previous());
+      post_.send(block, pattern_.next());
       post_.start();
     }
 
@@ -76,7 +77,8 @@ struct overlap {
     }
 
    private:
-    detail::ring_link link_;
+    rotation_pattern pattern_;
+    detail::ring_buffers buffers_;
     mpi::messages post_;
     std::span<std::byte> arriving_;
   };

@@ -38,15 +38,23 @@ struct rotation_pattern {
   mpi::communicator group;
   std::size_t largest_block;  ///< in bytes
   int tag;
+
+  /// This rank's neighbours.
+  [[nodiscard]] std::size_t next() const { return (group.rank() + 1) % group.size(); }
+  [[nodiscard]] std::size_t previous() const { return (group.rank() + group.size() - 1) % group.size(); }
 };
 
 /// A policy that can also pass blocks round a ring. `start(block, incoming)` begins to send `block` to the
 /// next rank and to receive `incoming` bytes from the one before. `finish()` returns those, and they stay
-/// valid through the next `finish()`, so that they can be passed on while they are used.
+/// valid through the next `finish()`, so that they can be passed on while they are used. A rotation
+/// whose set-up communicates takes a `collective_setup` too.
 template <class P>
 concept rotation_policy =
-    std::constructible_from<typename P::rotation, rotation_pattern> &&
-    requires(typename P::rotation& plan, std::span<const std::byte> block, std::size_t incoming) {
+    (std::constructible_from<typename P::rotation, rotation_pattern> ||
+     std::constructible_from<typename P::rotation, rotation_pattern,
+                             collective_setup>)&&requires(typename P::rotation& plan,
+                                                          std::span<const std::byte> block,
+                                                          std::size_t incoming) {
       plan.start(block, incoming);
       { plan.finish() } -> std::same_as<std::span<const std::byte>>;
     };
@@ -75,6 +83,12 @@ struct variant_of {
     exchange(exchange_pattern pattern, collective_setup /*setup*/)
         : Exchange(std::move(pattern), Settings...) {}
   };
+};
+
+/// The same for a collective `Rotation`.
+template <class Rotation, auto... Settings>
+struct rotation_of : Rotation {
+  rotation_of(const rotation_pattern& pattern, collective_setup /*setup*/) : Rotation(pattern, Settings...) {}
 };
 
 }  // namespace detail

@@ -14,19 +14,19 @@ namespace lacuna::inline LACUNA_ABI::comm {
 struct ring {
   class rotation {
    public:
-    explicit rotation(const rotation_pattern& pattern) : pattern_(pattern), link_(pattern) {}
+    explicit rotation(const rotation_pattern& pattern) : pattern_(pattern), buffers_(pattern) {}
 
     void start(std::span<const std::byte> block, std::size_t incoming) {
       leaving_ = block;
-      arriving_ = link_.room_beside(block, incoming);
+      arriving_ = buffers_.room_beside(block, incoming);
     }
 
     std::span<const std::byte> finish() {
       for (std::size_t turn = 0; turn < 2; ++turn) {
-        if (link_.rank() % 2 == turn) {
-          send_bytes(pattern_.group, leaving_, link_.next(), pattern_.tag);
+        if (pattern_.group.rank() % 2 == turn) {
+          send_bytes(pattern_.group, leaving_, pattern_.next(), pattern_.tag);
         } else {
-          receive_bytes(pattern_.group, arriving_, link_.previous(), pattern_.tag);
+          receive_bytes(pattern_.group, arriving_, pattern_.previous(), pattern_.tag);
         }
       }
       return arriving_;
@@ -34,7 +34,7 @@ struct ring {
 
    private:
     rotation_pattern pattern_;
-    detail::ring_link link_;
+    detail::ring_buffers buffers_;
     std::span<const std::byte> leaving_;
     std::span<std::byte> arriving_;
   };
@@ -61,7 +61,10 @@ struct ring {
         if (source != pattern_.sources.end() && source->rank == owner)
           pattern_.pack(*source, slice.data(), pattern_.place_of(*source, ghosts_.data()).data());
       };
-      detail::go_round(*ring_, travelling_, pattern_.item_bytes, slice_, take_ghosts);
+      const auto bytes_of = [&](std::size_t owner) {
+        return travelling_.owned_by(owner).size() * pattern_.item_bytes;
+      };
+      detail::go_round(*ring_, pattern_.group(), bytes_of, slice_, take_ghosts);
       return ghosts_;
     }
 

@@ -109,16 +109,56 @@ class get_exchange {
   buffer<std::byte> ghosts_;
 };
 
+/// The window holds two blocks: the one in use, and the one that is put there or fetched meanwhile.
+class window_rotation {
+ public:
+  enum class way : std::uint8_t { put, get };
+
+  window_rotation(const rotation_pattern& pattern, way by)
+      : pattern_(pattern),
+        by_(by),
+        stride_(round_up(pattern.largest_block, cache_line)),
+        window_(pattern.group, 2 * stride_) {}
+
+  void start(std::span<const std::byte> block, std::size_t incoming) {
+    const std::size_t in_use = round_ % 2 * stride_;
+    const std::size_t spare = ++round_ % 2 * stride_;
+    arriving_ = {window_.data() + spare, incoming};
+    if (by_ == way::get && block.data() != window_.data() + in_use)
+      std::ranges::copy(block, window_.data() + in_use);
+    window_.open();
+    if (by_ == way::put) return window_.put(block, pattern_.next(), spare);
+    window_.get(arriving_, pattern_.previous(), in_use);
+  }
+
+  std::span<const std::byte> finish() {
+    window_.close();
+    return arriving_;
+  }
+
+ private:
+  rotation_pattern pattern_;
+  way by_;
+  std::size_t stride_;
+  fenced_window window_;
+  std::span<std::byte> arriving_;
+  std::size_t round_ = 0;
+};
+
 }  // namespace detail
 
 namespace comm {
 
 /// Owners pack the needed elements and put them into their readers' windows, during the local product.
-struct window_put : detail::variant_of<detail::put_exchange> {};
+struct window_put : detail::variant_of<detail::put_exchange> {
+  using rotation = detail::rotation_of<detail::window_rotation, detail::window_rotation::way::put>;
+};
 
 /// Ranks read whole slices or needed elements from their owners' windows, during the local product.
 template <payload Reads = payload::automatic>
-struct basic_window_get : detail::variant_of<detail::get_exchange, Reads> {};
+struct basic_window_get : detail::variant_of<detail::get_exchange, Reads> {
+  using rotation = detail::rotation_of<detail::window_rotation, detail::window_rotation::way::get>;
+};
 
 using window_get = basic_window_get<>;
 

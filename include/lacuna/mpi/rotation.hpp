@@ -2,24 +2,21 @@
 #pragma once
 
 #include <array>
+#include <exception>
+#include <optional>
 #include <span>
 
 #include <lacuna/mpi/comm_policy.hpp>
 
 namespace lacuna::inline LACUNA_ABI::detail {
 
-/// A rank's neighbours, and the two buffers that arriving blocks alternate between.
-class ring_link {
+/// The two buffers that arriving blocks alternate between. Two ranks need only one.
+class ring_buffers {
  public:
-  explicit ring_link(const rotation_pattern& pattern)
-      : rank_(pattern.group.rank()), size_(pattern.group.size()) {
+  explicit ring_buffers(const rotation_pattern& pattern) : size_(pattern.group.size()) {
     for (std::size_t k = 0; k < std::min(buffers_.size(), size_ - 1); ++k)
       buffers_[k].resize(pattern.largest_block);
   }
-
-  [[nodiscard]] std::size_t rank() const { return rank_; }
-  [[nodiscard]] std::size_t next() const { return (rank_ + 1) % size_; }
-  [[nodiscard]] std::size_t previous() const { return (rank_ + size_ - 1) % size_; }
 
   /// Room for an arriving block, in the buffer that `leaving` is not in.
   std::span<std::byte> room_beside(std::span<const std::byte> leaving, std::size_t bytes) {
@@ -27,27 +24,67 @@ class ring_link {
   }
 
  private:
-  std::size_t rank_;
   std::size_t size_;
   std::array<buffer<std::byte>, 2> buffers_;
 };
 
-/// Calls `use(owner, block)` on every rank's block as it passes, this rank's own first. Each index of
-/// `owners` stands for `index_bytes` of a block. The last block is not passed on, so p - 1 transfers do.
+/// Is shown a block, and the rank that it came from.
+using block_hook = function_ref<void(std::size_t owner, std::span<const std::byte> block)>;
+
+/// Calls `use` on every rank's block as it passes, this rank's own first. The last block is not passed on,
+/// so p - 1 transfers do.
 template <class Rotation>
-void go_round(Rotation& ring, const partition& owners, std::size_t index_bytes,
-              std::span<const std::byte> block,
-              function_ref<void(std::size_t, std::span<const std::byte>)> use) {
-  const std::size_t ranks = owners.group().size();
-  std::size_t owner = owners.group().rank();
+void go_round(Rotation& ring, const mpi::communicator& group, function_ref<std::size_t(std::size_t)> bytes_of,
+              std::span<const std::byte> block, block_hook use) {
+  const std::size_t ranks = group.size();
+  std::size_t owner = group.rank();
   for (std::size_t step = 1; step < ranks; ++step) {
     const std::size_t coming = (owner + ranks - 1) % ranks;
-    ring.start(block, owners.owned_by(coming).size() * index_bytes);
+    ring.start(block, bytes_of(coming));
     use(owner, block);
     block = ring.finish();
     owner = coming;
   }
   use(owner, block);
+}
+
+/// One trip of every rank's block round the ring, and what a rank does before, during and after it.
+struct ring_trip {
+  function_ref<std::size_t(std::size_t)> bytes_of;  ///< the size of a rank's block
+  std::span<const std::byte> own;
+  function_ref<void()> prepare;
+  block_hook use;
+  function_ref<void()> conclude;
+};
+
+/// Collective. What a step throws is thrown on every rank, once the blocks have come to rest.
+template <rotation_policy Comm>
+void make_trip(const mpi::communicator& group, const ring_trip& trip) {
+  using rotation = typename Comm::rotation;
+  rotation_pattern pattern{group, 0, group.next_tag()};
+  for (std::size_t r = 0; r < group.size(); ++r)
+    pattern.largest_block = std::max(pattern.largest_block, trip.bytes_of(r));
+  constexpr bool collective = std::constructible_from<rotation, rotation_pattern, collective_setup>;
+  std::optional<rotation> ring;
+  group.agree([&] {
+    trip.prepare();
+    if constexpr (!collective) ring.emplace(pattern);
+  });
+  if constexpr (collective) ring.emplace(pattern, collective_setup{});
+
+  std::exception_ptr failure;
+  const auto use_or_pass = [&](std::size_t owner, std::span<const std::byte> block) {
+    try {
+      if (!failure) trip.use(owner, block);
+    } catch (...) {
+      failure = std::current_exception();
+    }
+  };
+  {
+    const computing timer(group.counters());
+    go_round(*ring, group, trip.bytes_of, trip.own, use_or_pass);
+  }
+  group.agree([&] { failure ? std::rethrow_exception(failure) : trip.conclude(); });
 }
 
 }  // namespace lacuna::inline LACUNA_ABI::detail

@@ -90,7 +90,7 @@ class many_product {
 template <class Storage, number T>
 void multiply(const std::type_identity_t<T>& alpha, const basic_matrix<Storage, T>& a,
               std::type_identity_t<dense_view<const T>> x, const std::type_identity_t<T>& beta,
-              dense_view<T> y) {
+              std::type_identity_t<dense_view<T>> y) {
   detail::require_product_shapes(a, x, y);
   if (x.layout() != y.layout())
     detail::fail<argument_error>("X and Y must both be row-major or both column-major");
@@ -104,7 +104,7 @@ void multiply(const std::type_identity_t<T>& alpha, const basic_matrix<Storage, 
 /// Y = A X.
 template <class Storage, number T>
 void multiply(const basic_matrix<Storage, T>& a, std::type_identity_t<dense_view<const T>> x,
-              dense_view<T> y) {
+              std::type_identity_t<dense_view<T>> y) {
   multiply(T(1), a, x, T(0), y);
 }
 
