@@ -90,6 +90,18 @@ TEST_CASE("assembly applies edits in their order, however they are ordered") {
   }
 }
 
+TEST_CASE("assembly applies edits in their order when they jump about a large matrix") {
+  std::mt19937_64 random(3);
+  for (const std::uint64_t kinds : {1U, 3U}) {
+    std::vector<change> changes(120'000);
+    for (change& c : changes)
+      c = {static_cast<lc::edit>(random() % kinds), random() % 60'001, random() % 3,
+           1 / static_cast<double>(1 + random() % 1000)};
+    REQUIRE(lc::detail::jumps_about(changes.size(), [&](std::size_t k) { return changes[k].row; }));
+    check_against_map(60'001, 3, changes);
+  }
+}
+
 TEST_CASE("assembly takes rows of every length, and the last column that a process can hold") {
   std::mt19937_64 random(2);
   const std::size_t cols = lc::max_local_size;

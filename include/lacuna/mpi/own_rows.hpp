@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <atomic>
 #include <vector>
 
 #include <lacuna/mpi/delivery.hpp>
@@ -29,10 +28,10 @@ struct local_block {
     return rows.contains(row) && cols.contains(col);
   }
 
+  /// For an edit that it contains.
   template <number T>
-  [[nodiscard]] local_edit<T> localised(std::size_t row, std::size_t col, const T& value, edit kind) const {
-    return {contains(row, col) ? to_local(row - rows.first) : local_edit<T>::elsewhere,
-            to_local(col - cols.first), value, kind};
+  [[nodiscard]] local_edit<T> localised(const global_edit<T>& e) const {
+    return {to_local(e.row - rows.first), to_local(e.col - cols.first), e.value, e.kind};
   }
 };
 
@@ -95,17 +94,11 @@ template <number T, class RowOf, class ColumnOf, class ValueOf>
 own_rows<T> split_rows(local_block block, std::size_t threads, const RowOf& row_of, const ColumnOf& column_of,
                        const ValueOf& value_of) {
   require_local_size(block.rows.size(), block.cols.size());
-  std::atomic<bool> sorted = true;
   own_rows<T> out{block};
   out.local = rows_of_lengths<T>(block.rows.size(), block.cols.size(), threads, [&](std::size_t i) {
     const index_range row = row_of(i);
     std::size_t inside = 0;
-    bool ascending = true;
-    for (std::size_t k = row.first; k < row.last; ++k) {
-      inside += block.cols.contains(column_of(k)) ? 1U : 0U;
-      ascending &= k == row.first || column_of(k - 1) < column_of(k);
-    }
-    if (!ascending) sorted = false;
+    for (std::size_t k = row.first; k < row.last; ++k) inside += block.cols.contains(column_of(k)) ? 1U : 0U;
     return inside;
   });
   by_rank<global_edit<T>> outside(threads);
@@ -126,10 +119,7 @@ own_rows<T> split_rows(local_block block, std::size_t threads, const RowOf& row_
     }
   });
   out.coupled = joined(outside);
-  if (sorted) return out;
-  triplets<T> unsorted(out.local.rows, out.local.cols);
-  append_entries(unsorted, out.local, 0, 0);
-  out.local = assemble(unsorted, threads);
+  sort_rows(out.local, {}, threads);
   return out;
 }
 

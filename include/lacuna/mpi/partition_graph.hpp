@@ -19,23 +19,18 @@ struct graph_edge {
   local_index entries;
 };
 
-/// Each edge in both directions, as a source for assembly.
-struct both_ways {
-  const graph_edge* edges;
-
-  local_edit<float> operator()(std::size_t k) const {
-    const graph_edge e = edges[k / 2];
-    if (e.from == e.to) return {local_edit<float>::elsewhere, 0, 0, edit::add};
-    return {k % 2 == 0 ? e.from : e.to, k % 2 == 0 ? e.to : e.from, 0, edit::add};
-  }
-  static void prefetch(std::size_t /*k*/) {}
-};
-
 template <partitioner Partitioner>
 std::vector<std::size_t> cut_graph(const buffer<graph_edge>& edges, std::size_t vertices, std::size_t parts,
                                    const Partitioner& cut) {
   const sparsity graph =
-      assemble_edits<float>(vertices, vertices, 2 * edges.size(), both_ways{edges.data()}, 1);
+      assemble_edits(assembler<float>(vertices, vertices, 2 * edges.size(), false, 1), edges.size(),
+                     [&](index_range some, auto visit) {
+                       for (const graph_edge& e : std::span(edges).subspan(some.first, some.size())) {
+                         if (e.from == e.to) continue;
+                         visit({e.from, e.to, 0});
+                         visit({e.to, e.from, 0});
+                       }
+                     });
   std::vector<std::size_t> weights(vertices);
   for (const graph_edge& e : edges) weights[e.from] += e.entries;
   std::vector<std::size_t> part_of = cut(graph, std::span<const std::size_t>(weights), parts);

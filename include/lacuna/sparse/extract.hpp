@@ -2,57 +2,11 @@
 #pragma once
 
 #include <algorithm>
-#include <atomic>
-#include <utility>
-#include <vector>
 
+#include <lacuna/sparse/edit_sorter.hpp>
 #include <lacuna/sparse/rearrange.hpp>
 
 namespace lacuna::inline LACUNA_ABI::detail {
-
-/// Sorts rows by column, keeping its scratch space from one to the next.
-template <number T>
-class row_sorter {
- public:
-  /// Returns whether a column stands in row `i` twice.
-  bool sort(compressed_rows<T>& a, std::size_t i) {
-    const auto columns = a.columns_of(i);
-    if (std::ranges::adjacent_find(columns, std::greater_equal{}) == columns.end()) return false;
-    const index_range row = a.row(i);
-    values_.assign(a.values.data() + row.first, a.values.data() + row.last);
-    order_.clear();
-    for (const local_index j : columns) order_.emplace_back(j, to_local(order_.size()));
-    std::ranges::sort(order_);
-    for (std::size_t k = 0; k < row.size(); ++k) {
-      a.columns[row.first + k] = order_[k].first;
-      a.values[row.first + k] = values_[order_[k].second];
-    }
-    return std::ranges::adjacent_find(columns) != columns.end();
-  }
-
- private:
-  std::vector<std::pair<local_index, local_index>> order_;
-  std::vector<T> values_;
-};
-
-/// Sums neighbours in the same column, which only a user's own arrays can hold.
-template <number T>
-void merge_repeats(compressed_rows<T>& a) {
-  std::size_t kept = 0;
-  for (std::size_t i = 0, k = 0; i < a.rows; ++i) {
-    for (const std::size_t start = kept; k < a.offsets[i + 1]; ++k) {
-      if (kept != start && a.columns[kept - 1] == a.columns[k]) {
-        a.values[kept - 1] += a.values[k];
-      } else {
-        a.columns[kept] = a.columns[k];
-        a.values[kept++] = a.values[k];
-      }
-    }
-    a.offsets[i + 1] = to_local(kept);
-  }
-  a.columns.resize(kept);
-  a.values.resize(kept);
-}
 
 /// The rectangle `rows` x `cols` of a matrix, as a matrix of its own. `a.for_each_entry` does the reading.
 template <number T, class Matrix>
@@ -70,7 +24,6 @@ compressed_rows<T> extract_rows(const Matrix& a, index_range rows, index_range c
   });
   auto out = rows_of_lengths<T>(rows.size(), cols.size(), parts, [&](std::size_t i) { return counts[i]; });
   std::copy_n(out.offsets.begin(), rows.size(), counts.begin());
-  std::atomic<bool> repeats = false;
   for_each_slab([&](index_range slab) {
     a.for_each_entry(slab, cols,
                      [next = counts.data(), columns = out.columns.data(), values = out.values.data(), rows,
@@ -79,12 +32,8 @@ compressed_rows<T> extract_rows(const Matrix& a, index_range rows, index_range c
                        columns[k] = to_local(j - cols.first);
                        values[k] = value;
                      });
-    row_sorter<T> sorter;
-    for (std::size_t i = slab.first; i < slab.last; ++i) {
-      if (sorter.sort(out, i - rows.first)) repeats = true;
-    }
   });
-  if (repeats) merge_repeats(out);
+  sort_rows(out, {}, parts);
   return out;
 }
 
