@@ -67,6 +67,7 @@ mpi_tests = files(
   'mpi/reductions_test.cpp',
   'mpi/ring_multiply_test.cpp',
   'mpi/solvers_test.cpp',
+  'mpi/triangular_test.cpp',
   'mpi/vectors_test.cpp',
 )
 

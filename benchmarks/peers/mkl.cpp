@@ -99,6 +99,7 @@ struct ilu_state : state {
         optimized(optimize),
         lu(a.entries),
         between(a.rows) {
+    std::ranges::fill(y, 0.0);  // on threads, MKL's optimized solve lets a NaN in its output through
     for (MKL_INT& offset : offsets) ++offset;
     for (MKL_INT& column : columns) ++column;
   }

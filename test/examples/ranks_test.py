@@ -59,6 +59,11 @@ class Examples(unittest.TestCase):
             for _, one, ring, speedup, _ in table:
                 self.assertAlmostEqual(float(speedup), float(one) / float(ring), delta=0.01 + float(speedup) / 500)
 
+    def test_gauss_seidel_is_the_same_on_any_ranks(self):
+        alone, together = ([float(row[-1]) for row in self.rows(n, "distributed_sweep", "20")[:-1]] for n in (1, 3))
+        self.assertEqual(together, alone)
+        self.assertLess(alone[-1], 0.6 * alone[0])
+
     def test_a_file_is_compared(self):
         Path("a.mtx").write_text("%%MatrixMarket matrix coordinate real general\n2 3 2\n1 3 1\n2 1 2\n")
         self.assertEqual(self.rows(1, "compare_policies", "a.mtx")[0][:4], ["2", "x", "3,", "2"])

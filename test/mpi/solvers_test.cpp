@@ -165,6 +165,8 @@ TEST_CASE("a preconditioner that fails on one rank is an error on all, naming th
                        ranks::dealt(written({{2, 0, 0, 0}, {0, 2, 0, 0}, {0, 0, 2, 0}, {0, 0, 0, 0}})));
   check_error<lc::numeric_error>([&] { M.update(doubled); }, {"zero pivot in row 3"});
   vector z = doubled.make_vector(2);
+  check_error<lc::numeric_error>([&] { M.apply(z, z); }, {"last update failed"});
+  M.update(ending_in(2));
   M.apply(z, z);
   CHECK(ranks::collected(z) == doubles{2, 2, 2, 1});
 }

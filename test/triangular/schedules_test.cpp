@@ -36,7 +36,7 @@ struct backwards_in_levels {
 /// Threads have work in each: on the planes of a grid, by diagonals or by blocks, or in sorted windows.
 const std::vector<rows>& wide_matrices() {
   static const std::vector<rows> all = [] {
-    support::pattern islands{40960, 40960};
+    support::pattern islands{81920, 81920};
     for (const auto& [i, j] : support::mirrored(support::scattered(4096, 4096, 2)).places) {
       for (std::size_t first = 0; first < islands.rows; first += 4096)
         islands.places.emplace_back(first + i, first + j);
@@ -155,6 +155,9 @@ TEST_CASE("factors are the same on any number of threads") {
       CHECK(same_bits(applied(lc::ic0(A, {.shift = 0.5, .threads = threads})), cholesky));
     }
   }
+  // Long enough for the threads to go round the ring of finished rows several times.
+  const lc::matrix<lc::csr> tall(lc::gallery::convection7({60, 50, 70}), {.threads = 1});
+  CHECK(same_bits(applied(lc::ilu0(tall, {.threads = 3})), applied(lc::ilu0(tall))));
 }
 
 TEST_CASE("threads report the first bad pivot") {

@@ -60,18 +60,6 @@ struct answers {
   std::size_t allocations = 0;
 };
 
-template <class Triangle, class T>
-std::vector<T> solved_in_pieces(const Triangle& triangle, const std::vector<T>& b, std::size_t rows) {
-  std::vector<T> x(b.size(), T(NAN));
-  const std::size_t step = rows * triangle.granule();
-  const std::size_t pieces = (b.size() + step - 1) / step;
-  for (std::size_t k = 0; k < pieces; ++k) {
-    const std::size_t first = (triangle.side() == lc::lower ? k : pieces - 1 - k) * step;
-    triangle.solve_rows({first, std::min(b.size(), first + step)}, b.data(), x.data());
-  }
-  return x;
-}
-
 /// Solves for the columns b, 2 b, 4 b and so on, and hands `keep` each solution scaled back.
 template <class T>
 void solve_columns(const std::vector<T>& b, lc::order in, lc::order out, std::vector<wide_vector>& keep,
@@ -109,8 +97,6 @@ answers solve_all_ways(const question& q) {
   if constexpr (Everything) {
     keep(out.transposed, [&] { triangle.solve_transposed(b, x); });
     keep(out.adjoint, [&] { triangle.solve_transposed(b, x, true); });
-    for (const std::size_t rows : {1U, 37U, 2500U})
-      out.plain.push_back(support::widened(solved_in_pieces(triangle, b, rows)));
     for (const lc::order in : {lc::order::row_major, lc::order::column_major}) {
       for (const lc::order to : {lc::order::row_major, lc::order::column_major})
         solve_columns<T>(b, in, to, out.plain, [&](auto from, auto into) { triangle.solve(from, into); });

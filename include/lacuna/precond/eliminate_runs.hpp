@@ -31,13 +31,20 @@ class run_elimination {
           steps_[d].push_back({e, target});
       }
     }
-    // One thread needs only the rows that the lowest diagonal reaches, and those stay in the cache.
+    // Only the rows that the lowest diagonal reaches from the lanes are kept, and those stay in the cache.
     const std::size_t reach = static_cast<std::size_t>(-diagonals.front()) + 2 * row_runs::longest;
-    ring_ = round_up(lanes == 1 ? std::min(reach, job.pattern.rows) : job.pattern.rows, 512);
+    if (lanes > 1) lead_ = (lanes + 2) * (l.groups() * reach / job.pattern.rows + 64);
+    std::size_t apart = 0;
+    for (std::size_t run = 0; run < l.groups(); ++run)
+      apart = std::max(apart, l.first_row(std::min(run + lead_, l.groups())) - l.first_row(run));
+    ring_ = round_up(std::min(reach + apart, job.pattern.rows), 512);
     finished_.resize((diagonals.size() - middle_) * (ring_ + stride));
     for (scratch& s : scratch_)
       s = {buffer<F>(diagonals.size() * stride), std::vector<F*>(diagonals.size() + 1)};
   }
+
+  /// The most runs that one lane may get ahead of another.
+  [[nodiscard]] std::size_t lead() const { return lead_; }
 
   void eliminate(std::size_t lane, index_range runs) {
     scratch& s = scratch_[lane];
@@ -176,6 +183,7 @@ class run_elimination {
   std::size_t middle_;
   std::vector<std::vector<step>> steps_;  // for each diagonal of L
   std::vector<scratch> scratch_;
+  std::size_t lead_ = 0;
   std::size_t ring_ = 0;
   buffer<F> finished_;
 };

@@ -26,21 +26,24 @@ struct factor_pair {
 
 /// Calls `work(lane, rows)` as a lower solve would. The error of the lowest rows reaches the caller, and is
 /// thus the one that a single thread would have met. Rows after an error are passed over.
-inline void eliminate_on(const sweep::automatic::plan& plan, task_pipeline::lane_solver work) {
+inline void eliminate_on(const sweep::automatic::plan& plan, task_pipeline::lane_solver work,
+                         std::size_t lead = max_local_size) {
   std::mutex lock;
   std::exception_ptr failure;
   std::atomic<std::size_t> failed_at = max_local_size;
-  plan.run_in_lanes([&](std::size_t lane, index_range rows) {
-    if (rows.first > failed_at) return;
-    try {
-      work(lane, rows);
-    } catch (...) {
-      const std::scoped_lock hold(lock);
-      if (rows.first > failed_at) return;
-      failed_at = rows.first;
-      failure = std::current_exception();
-    }
-  });
+  plan.run_in_lanes(
+      [&](std::size_t lane, index_range rows) {
+        if (rows.first > failed_at) return;
+        try {
+          work(lane, rows);
+        } catch (...) {
+          const std::scoped_lock hold(lock);
+          if (rows.first > failed_at) return;
+          failed_at = rows.first;
+          failure = std::current_exception();
+        }
+      },
+      lead);
   if (failure) std::rethrow_exception(failure);
 }
 

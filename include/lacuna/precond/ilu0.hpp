@@ -26,7 +26,10 @@ class no_fill_method {
     using any = swept_choice<Precision>;
     const sweep::automatic::plan& plan = factors.l.schedule();
     const auto run = [&](auto&& engine) {
-      eliminate_on(plan, [&](std::size_t lane, index_range groups) { engine.eliminate(lane, groups); });
+      std::size_t lead = max_local_size;
+      if constexpr (requires { engine.lead(); }) lead = engine.lead();
+      eliminate_on(
+          plan, [&](std::size_t lane, index_range groups) { engine.eliminate(lane, groups); }, lead);
     };
     with_layout(factors.l.layout(), [&]<class Layout>(Layout& l) {
       auto& u = std::get<Layout>(factors.u.layout().chosen);

@@ -66,8 +66,8 @@ std::size_t invert_block(T* a, Size given) {
   for (std::size_t k = 0; k < size; ++k) {
     T* const line = a + k * size;
     std::size_t best = k;
-    for (std::size_t c = k + 1; c < size; ++c) {
-      if (magnitude(a[best * size + k]) < magnitude(a[c * size + k])) best = c;
+    for (std::size_t c = 0; c < size; ++c) {
+      if (c > k && magnitude(a[best * size + k]) < magnitude(a[c * size + k])) best = c;
     }
     taken_from[k] = static_cast<std::uint8_t>(best);
     if (best != k) std::swap_ranges(line, line + size, a + best * size);

@@ -2,7 +2,7 @@
 // x_i = D_i^-1 b_i - S_i . x with one multiply-add between a row and the next.
 //
 // A layout solves its rows in groups, and has these members:
-//   groups(), group_of(row), first_row(group)   how it groups them
+//   groups(), first_row(group)                  how it groups them
 //   for_each_needed(group, visit)               the groups that one reads, in any order and repeated
 //   solve(groups, b, x)                         the kernel
 //   block_size(), inverse(row, k)               entry k of a row of D^-1 within its block

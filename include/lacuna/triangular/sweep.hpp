@@ -104,8 +104,9 @@ struct automatic {
     }
 
     /// For work that needs scratch space: no two calls of one lane run at once. `solve` must not throw.
-    void run_in_lanes(detail::task_pipeline::lane_solver solve) const {
-      pipeline_ ? pipeline_->run(solve) : solve(0, rows_);
+    /// A lane gets at most `lead` of the pattern's rows ahead of the others.
+    void run_in_lanes(detail::task_pipeline::lane_solver solve, std::size_t lead = max_local_size) const {
+      pipeline_ ? pipeline_->run(solve, lead) : solve(0, rows_);
     }
 
     [[nodiscard]] std::size_t lanes() const { return pipeline_ ? pipeline_->lanes() : 1; }

@@ -111,7 +111,6 @@ class swept_blocks {
 
   [[nodiscard]] const triangle_shape& shape() const { return shape_; }
   [[nodiscard]] std::size_t groups() const { return starts_.size() - 1; }
-  [[nodiscard]] std::size_t group_of(std::size_t row) const { return row / size_; }
   [[nodiscard]] std::size_t first_row(std::size_t g) const { return std::min(g * size_, rows_); }
   [[nodiscard]] std::size_t block_size() const { return size_; }
 

@@ -49,7 +49,6 @@ class swept_format {
 
   [[nodiscard]] const triangle_shape& shape() const { return shape_; }
   [[nodiscard]] std::size_t groups() const { return far_.rows(); }
-  [[nodiscard]] static std::size_t group_of(std::size_t row) { return row; }
   [[nodiscard]] static std::size_t first_row(std::size_t group) { return group; }
   [[nodiscard]] static std::size_t block_size() { return 1; }
 

@@ -78,7 +78,6 @@ class swept_windows {
 
   [[nodiscard]] const triangle_shape& shape() const { return shape_; }
   [[nodiscard]] std::size_t groups() const { return bases_.size(); }
-  [[nodiscard]] static std::size_t group_of(std::size_t row) { return row / window; }
   [[nodiscard]] std::size_t first_row(std::size_t w) const { return std::min(w * window, row_at_.size()); }
   [[nodiscard]] static std::size_t block_size() { return 1; }
 

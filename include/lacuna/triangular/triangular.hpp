@@ -133,25 +133,14 @@ class triangular {
     });
   }
 
-  /// Solves some rows, unchecked, and reads only the x that they depend on, which must be ready. b may be x.
-  /// The range starts at a multiple of `granule()`, and ends at one or with the last row.
-  void solve_rows(index_range some, const T* b, T* x) const {
-    with_layout([&](const auto& l) {
-      for (index_range left = some; !left.empty();) {
-        const index_range groups{l.group_of(left.first), l.group_of(left.last - 1) + 1};
-        const std::size_t next = detail::swept(side(), groups, 0);
-        index_range done = intersection(left, {l.first_row(next), l.first_row(next + 1)});
-        if (done.size() == l.first_row(next + 1) - l.first_row(next)) {
-          const index_range whole{groups.first + (l.first_row(groups.first) == left.first ? 0 : 1),
-                                  groups.last - (l.first_row(groups.last) == left.last ? 0 : 1)};
-          l.solve(whole, b, x);
-          done = {l.first_row(whole.first), l.first_row(whole.last)};
-        } else {
-          detail::solve_across<T>(l, done, {b, rows(), 1, order::row_major, 1},
-                                  {x, rows(), 1, order::row_major, 1});
-        }
-        left = side() == lower ? index_range{done.last, left.last} : index_range{left.first, done.first};
-      }
+  /// Solves some of the groups of rows that the schedule orders, unchecked. The x that they depend on must be
+  /// ready. b may be x.
+  void solve_groups(index_range groups, const T* b, T* x) const {
+    with_layout([&](const auto& l) { l.solve(groups, b, x); });
+  }
+  [[nodiscard]] index_range rows_of(index_range groups) const {
+    return with_layout([&](const auto& l) {
+      return index_range{l.first_row(groups.first), l.first_row(groups.last)};
     });
   }
 
@@ -160,11 +149,6 @@ class triangular {
     return with_layout([](const auto& l) { return l.shape().side; });
   }
   [[nodiscard]] const typename Sweep::plan& schedule() const { return plan_; }
-
-  /// The rows of a block, or 1. A row of blocks depends on whole blocks of x.
-  [[nodiscard]] std::size_t granule() const {
-    return with_layout([](const auto& l) { return l.block_size(); });
-  }
 
   /// The memory that the entries take.
   [[nodiscard]] std::size_t bytes() const {
