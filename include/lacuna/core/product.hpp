@@ -26,6 +26,9 @@ class product {
   /// Whether the old y is not read.
   [[nodiscard]] bool overwrites() const { return z_ != y_; }
 
+  /// Whether it is just y = A x.
+  [[nodiscard]] bool is_plain() const { return !scaled_ && z_ == nullptr; }
+
   /// The same product, with alpha times `factor`.
   [[nodiscard]] product times(const T& factor) const {
     product scaled = *this;
@@ -85,7 +88,7 @@ class product {
   /// Finishes up to `batch` rows, whose elements of A x `write(sums)` stores one after another.
   template <class Write>
   void set_batch(index_range rows, const Write& write) const {
-    const bool direct = !scaled_ && z_ == nullptr;
+    const bool direct = is_plain();
     std::array<T, batch> sums;
     write(direct ? y_ + rows.first : sums.data());
     if (direct) return;
@@ -123,5 +126,16 @@ class product {
 /// Vector work fused into a product. It is called once for each chunk of rows of y, as soon as they are
 /// final and while they are in cache. Calls with the same `part` never run at once, and their order is fixed.
 using chunk_hook = function_ref<void(std::size_t part, index_range rows)>;
+
+/// The hook of several products that share one pass over a matrix. `which` is the product's place among them.
+using batch_hook = function_ref<void(std::size_t which, std::size_t part, index_range rows)>;
+
+/// Vector work fused into z = M^-1 r. Each hook gets every chunk once, with parts below `parts`: `before`
+/// just ahead of the first use of those rows of r or z, and `after` as soon as those of z are final.
+struct fused_work {
+  chunk_hook before;
+  chunk_hook after;
+  std::size_t parts = 1;
+};
 
 }  // namespace lacuna::inline LACUNA_ABI

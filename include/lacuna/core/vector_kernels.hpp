@@ -23,6 +23,14 @@ void for_each_element(std::size_t size, std::size_t threads, const Step& step) {
                  [&](std::size_t, index_range share) { for_each_lanes<T>(share, step); });
 }
 
+/// Calls `work(part, chunk)` on the chunks of `size` elements, on up to `threads` threads.
+inline void for_each_chunk(std::size_t size, std::size_t threads,
+                           function_ref<void(std::size_t, index_range)> work) {
+  for_each_share(size, parts_for(size, threads), [work](std::size_t part, index_range share) {
+    for_each_piece(share, chunk_rows, [&](index_range chunk) { work(part, chunk); });
+  });
+}
+
 /// Folds `of(chunk)` over `size` elements with `join`, in an order that only `threads` can change.
 template <number T>
 T fold_chunks(std::size_t size, std::size_t threads, function_ref<T(index_range)> of,

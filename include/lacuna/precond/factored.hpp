@@ -54,9 +54,10 @@ class factored_preconditioner {
     });
     is_factored_ = false;
     home_.agree([&] {
-      shift_ = detail::retry_with_shift(input_->pattern(), values, options_.shift, [&](const Factoring* given) {
-        factor_once(given, options_.shift == 0 ? std::move(copy) : buffer<Factoring>());
-      });
+      shift_ =
+          detail::retry_with_shift(input_->pattern(), values, options_.shift, [&](const Factoring* given) {
+            factor_once(given, options_.shift == 0 ? std::move(copy) : buffer<Factoring>());
+          });
     });
     is_factored_ = true;
   }
@@ -67,8 +68,29 @@ class factored_preconditioner {
     const std::span<const T> in = detail::local_operand(home_, r, "r", "the preconditioner");
     const std::span<T> out = detail::local_operand(home_, z, "z", "the preconditioner");
     lower_factor().solve(in, out);
-    upper_factor().solve(out, out);
-    for (const auto& [j, k] : exchanges_) std::swap(out[j], out[k]);
+    apply_second_half(out);
+  }
+
+  /// `apply`, unchecked, with vector work inside its sweeps. Returns false, having done nothing, if it
+  /// cannot.
+  bool apply_fused(const T* r, T* z, const fused_work& work) const {
+    const auto& [l, u] = factors();
+    if (!exchanges_.empty() || std::max(l.schedule().lanes(), u.schedule().lanes()) > work.parts)
+      return false;
+    detail::solve_between(l, r, z, work.before, {});
+    detail::solve_between(u, z, z, {}, work.after);
+    return true;
+  }
+
+  /// `apply` in two halves, for a Hermitian M = L D L^H. The first sets z = L^-1 r and w = D^-1 z, so that
+  /// (z, w) is (r, M^-1 r) already.
+  void apply_first_half(std::span<const T> r, std::span<T> z, std::span<T> w) const {
+    lower_factor().solve(r, z);
+    detail::divide_by_diagonal(upper_factor(), z.data(), w.data(), options_.threads);
+  }
+  void apply_second_half(std::span<T> z) const {
+    upper_factor().solve(z, z);
+    for (const auto& [j, k] : exchanges_) std::swap(z[j], z[k]);
   }
 
   /// z = M^-T r, or with `conjugated` the conjugate transpose.

@@ -37,16 +37,39 @@ class jacobi_preconditioner {
   /// r and z may be the same vector.
   template <vector_of<T> R, output_vector_of<T> Z>
   void apply(const R& r, Z&& z) const {
-    const detail::vector_ref<const T> in{detail::local_operand(home_, r, "r", "the preconditioner").data()};
-    const detail::vector_ref out{detail::local_operand(home_, z, "z", "the preconditioner").data()};
-    detail::for_each_element<T>(home_.size(), home_.threads(), [in, out, inverse = inverse_.data()](auto i) {
-      out[i] = i.template widened<T>(inverse) * in[i];
-    });
+    apply_transposed(r, z, false);
+  }
+
+  /// z = M^-T r, or with `conjugated` the conjugate transpose.
+  template <vector_of<T> R, output_vector_of<T> Z>
+  void apply_transposed(const R& r, Z&& z, bool conjugated = false) const {
+    divide(detail::local_operand(home_, r, "r", "the preconditioner").data(),
+           detail::local_operand(home_, z, "z", "the preconditioner").data(), {{}, {}, home_.threads()},
+           conjugated);
+  }
+
+  /// `apply`, unchecked, with vector work on each chunk.
+  bool apply_fused(const T* r, T* z, const fused_work& work) const {
+    divide(r, z, work, false);
+    return true;
   }
 
   [[nodiscard]] const Space& space() const { return home_; }
 
  private:
+  void divide(const T* r, T* z, const fused_work& work, bool conjugated) const {
+    const auto step = [in = detail::vector_ref{r}, out = detail::vector_ref{z}, inverse = inverse_.data(),
+                       conjugated](auto i) {
+      const auto factors = i.template widened<T>(inverse);
+      out[i] = (complex_number<T> && conjugated ? factors.conjugate() : factors) * in[i];
+    };
+    detail::for_each_chunk(home_.size(), work.parts, [step, work](std::size_t part, index_range chunk) {
+      if (work.before) work.before(part, chunk);
+      detail::for_each_lanes<T>(chunk, step);
+      if (work.after) work.after(part, chunk);
+    });
+  }
+
   Space home_;
   buffer<stored> inverse_;
 };

@@ -161,6 +161,7 @@ class triangular {
   }
 
   [[nodiscard]] layout_type& layout() { return layout_; }
+  [[nodiscard]] const layout_type& layout() const { return layout_; }
 
  private:
   template <class Use>
