@@ -36,7 +36,9 @@ serial_tests = {
   ),
   'krylov': files(
     'krylov/endings_test.cpp',
+    'krylov/features_test.cpp',
     'krylov/methods_test.cpp',
+    'krylov/precisions_test.cpp',
   ),
   'precond': files(
     'precond/methods_test.cpp',

@@ -54,7 +54,10 @@ class parser {
  private:
   CLI::App& add_command(command action, const char* name, const char* purpose, const char* examples) {
     CLI::App& app = *app_.add_subcommand(name, purpose);
-    app.callback([this, action] { wanted_.action = action; });
+    app.callback([this, action] {
+      wanted_.action = action;
+      wanted_.solver.max_iterations = max_iterations_;
+    });
     app.add_option("MATRIX", wanted_.matrix, "A Matrix Market file or a model problem")
         ->required()
         ->type_name("");
@@ -69,7 +72,7 @@ class parser {
     add_choice(app, "--method", solver.method, known_->methods, "The solver");
     add_choice(app, "--precond", solver.precond, known_->preconds, "The preconditioner");
     add_number(app, "--rtol", solver.rtol, 0.0, "Converged means ||b - A x|| <= X ||b||");
-    add_number(app, "--max-iterations", solver.max_iterations, std::size_t{0}, "Give up after N iterations");
+    add_number(app, "--max-iterations", max_iterations_, std::size_t{0}, "Give up after N iterations");
   }
 
   void add_multiply(CLI::App& app) {
@@ -138,6 +141,7 @@ class parser {
 
   const vocabulary* known_;
   request wanted_;
+  std::size_t max_iterations_ = wanted_.solver.max_iterations;
   CLI::App app_{"Sparse linear algebra, alone or under mpiexec.", "lacuna"};
 };
 

@@ -40,15 +40,20 @@ std::vector<T> finite_values(const job& work, input& vector) {
 
 // b, x, the method's vectors and the preconditioner's arrays come to about 20 values a row.
 void require_room(const job& work, const input& matrix, std::size_t value_bytes) {
-  const std::size_t per_row = 20 + (work.solver.method == "gmres" ? work.solver.restart : 0);
-  work.require_memory(static_cast<double>(matrix.rows()) * static_cast<double>(per_row * value_bytes),
+  const std::size_t bases = work.solver.method == "fgmres"            ? 2
+                            : work.solver.method.starts_with("gmres") ? 1
+                                                                      : 0;
+  const std::size_t per_row = 20 + bases * work.solver.restart;
+  work.require_memory(static_cast<double>(std::max(matrix.rows(), matrix.cols())) *
+                          static_cast<double>(per_row * value_bytes),
                       "solving with " + matrix.title());
 }
 
 void describe_result(const lc::result& r, double read_seconds, double assembly_seconds, report& out) {
   const double setup_seconds = assembly_seconds + r.setup_seconds;
+  const bool is_solved = r.converged() || r.status == lc::status::least_squares;
   out.say("solver", text(r.method, r.precond == "none" ? ", no preconditioner" : " with " + r.precond));
-  out.say("result", text(r.converged() ? "" : "not converged: ", to_string(r.status), " after ",
+  out.say("result", text(is_solved ? "" : "not converged: ", to_string(r.status), " after ",
                          counted(r.iterations, "iteration"), ", relative residual ", r.relative_residual));
   out.say("time", text("read ", seconds_text(read_seconds), ", set-up ", seconds_text(setup_seconds),
                        ", solve ", seconds_text(r.solve_seconds)));
@@ -61,7 +66,7 @@ void describe_result(const lc::result& r, double read_seconds, double assembly_s
               {"read_seconds", read_seconds},
               {"setup_seconds", setup_seconds},
               {"solve_seconds", r.solve_seconds}});
-  out.exit_code = r.converged() ? 0 : 1;
+  out.exit_code = is_solved ? 0 : 1;
 }
 
 template <class T>
@@ -69,15 +74,16 @@ report solve_in(const job& work, input& matrix, std::optional<input>& rhs) {
   const storage<T> asked = storage_for<T>(work);
   require_room(work, matrix, sizeof(T));
   const lc::partition rows = matrix.split(matrix.rows()).with_threads(work.threads);
+  const lc::partition cols = matrix.split(matrix.cols()).with_threads(work.threads);
   lc::triplets<T> entries = finite_entries<T>(work, matrix);
-  auto x = work.on_each([&] { return lc::distributed_vector<T>(rows); });
-  auto b = work.on_each([&] { return x; });
+  auto x = work.on_each([&] { return lc::distributed_vector<T>(cols); });
+  auto b = work.on_each([&] { return lc::distributed_vector<T>(rows); });
   if (rhs) b.scatter(finite_values<T>(work, *rhs));
 
   const double read_seconds = work.seconds();
-  const stored_matrix<T> exact = storage_in<T>().distribute(rows, rows, entries, work.matrix_options());
+  const stored_matrix<T> exact = storage_in<T>().distribute(rows, cols, entries, work.matrix_options());
   const stored_matrix<T> working =
-      storage_name(work) == "f64" ? exact : asked.distribute(rows, rows, entries, work.matrix_options());
+      storage_name(work) == "f64" ? exact : asked.distribute(rows, cols, entries, work.matrix_options());
   entries = {};
   const double assembly_seconds = work.seconds() - read_seconds;
 
@@ -100,8 +106,9 @@ report solve_in(const job& work, input& matrix, std::optional<input>& rhs) {
 
 report solve(const job& work) {
   input matrix(work, work.matrix);
-  if (matrix.rows() != matrix.cols())
-    fail<lc::argument_error>("solve needs a square matrix, not ", matrix.title());
+  if (matrix.rows() != matrix.cols() && work.solver.method != "lsqr")
+    fail<lc::argument_error>("solve needs a square matrix, not ", matrix.title(),
+                             "; --method lsqr takes any");
   std::optional<input> rhs;
   if (work.rhs) rhs = input::operand(work, *work.rhs, matrix.rows());
   if (rhs && std::minmax(rhs->header().rows, rhs->header().cols) !=

@@ -24,6 +24,9 @@ struct stored_in {
     [[nodiscard]] const lc::partition& domain_space() const { return a->domain_space(); }
     [[nodiscard]] const lc::partition& range_space() const { return a->range_space(); }
     void apply(const lc::product<T>& p, lc::chunk_hook done) const { a->apply(p, done); }
+    void apply_transposed(const lc::product<T>& p, bool conjugated) const {
+      a->apply_transposed(p, conjugated);
+    }
   };
 
   static stored_matrix<T> distribute(const lc::partition& rows, const lc::partition& cols,

@@ -11,9 +11,15 @@
 #include <lacuna/gallery/gallery.hpp>
 #include <lacuna/io/matrix_market.hpp>
 #include <lacuna/io/schedule_text.hpp>
+#include <lacuna/krylov/bicg.hpp>
 #include <lacuna/krylov/bicgstab.hpp>
 #include <lacuna/krylov/cg.hpp>
+#include <lacuna/krylov/chebyshev.hpp>
 #include <lacuna/krylov/gmres.hpp>
+#include <lacuna/krylov/hidden_cg.hpp>
+#include <lacuna/krylov/lsqr.hpp>
+#include <lacuna/krylov/minres.hpp>
+#include <lacuna/krylov/refine_in.hpp>
 #include <lacuna/ordering/matching.hpp>
 #include <lacuna/ordering/multicolour.hpp>
 #include <lacuna/ordering/rcm.hpp>

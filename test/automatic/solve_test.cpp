@@ -1,4 +1,5 @@
 #include <catch2/catch.hpp>
+#include <thread>
 
 #include <lacuna/lacuna.hpp>
 
@@ -126,7 +127,7 @@ TEST_CASE("solve uses the method and preconditioner that it is given, and no oth
         solved(support::written({{0, 1}, {1, 0}}), {.precond = "ilu0"});
       },
       {"zero pivot in row 0"});
-  check_error([&] { solved(entries, {.method = "minres"}); }, {"unknown method 'minres'", "bicgstab"});
+  check_error([&] { solved(entries, {.method = "qmr"}); }, {"unknown method 'qmr'", "bicgstab"});
   check_error([&] { solved(entries, {.precond = "ilux"}); }, {"unknown preconditioner 'ilux'", "jacobi"});
   check_error([] { solved(lc::triplets<double>(2, 3)); }, {"solve needs a square matrix", "2 x 3"});
 }
@@ -150,6 +151,68 @@ TEST_CASE("each name stands for its own preconditioner") {
   check("iluk", lc::iluk(A));
   check("ilut", lc::ilut(A));
   check("fsai", lc::detail::inverse_in_slices<lc::fsai_method, csr_matrix>(A));
+}
+
+TEST_CASE("solve runs every method by name, and the transposes of all preconditioners") {
+  for (const std::string_view method : std::span(lc::method_names).subspan(1)) {
+    CAPTURE(method);
+    CHECK(choice_of(solved(lc::gallery::poisson5(4), {.method = std::string(method)})).starts_with(method));
+  }
+  // With a wrong transpose, BiCG would not end within as many steps as there are rows.
+  for (const std::string_view precond : lc::precond_names) {
+    CAPTURE(precond);
+    CHECK(solved(lc::gallery::convection7(2),
+                 {.max_iterations = 8, .method = "bicg", .precond = std::string(precond)})
+              .converged());
+  }
+  doubles x(1);
+  const lc::result r =
+      lc::solve(csr_matrix(support::written({{1}, {1}})), doubles{1, 3}, x, {.method = "lsqr"});
+  CHECK(r.status == lc::status::least_squares);
+  CHECK(x[0] == Approx(2));
+}
+
+TEST_CASE("solve's attempts share one history and one count for the callback, which ends them all") {
+  const auto singular = support::written({{1, 0, 0}, {0, 2, 0}, {0, 0, 0}});
+  std::size_t calls = 0;
+  const lc::result r = solved(singular, {.history = true, .callback = [&](const lc::progress& now) {
+                                           CHECK(now.iteration == calls++);
+                                         }});
+  CHECK(r.history.size() == r.iterations + 1);
+  CHECK(calls == r.iterations + 1);
+  const lc::result stopped = solved(singular, {.callback = [](lc::progress& now) { now.stop(); }});
+  CHECK(stopped.status == lc::status::stopped);
+  CHECK(stopped.iterations == 0);
+}
+
+TEST_CASE("work fused into threaded sweeps gives the iterates of the plain preconditioner") {
+  const csr_matrix A(lc::gallery::diffusion7(44), {.threads = 2});
+  const auto M = lc::ilu0(A);
+  const auto plain = [&](const auto& r, auto& z) { M.apply(r, z); };
+  const doubles b(A.rows(), 1);
+  const auto check = [&](const auto& solver) {
+    doubles x(b.size());
+    doubles expected = x;
+    solver(A, b, expected, plain, {.max_iterations = 5});
+    solver(A, b, x, M, {.max_iterations = 5});
+    CHECK(support::relative_distance(support::widened(x), support::widened(expected)) < 1e-11);
+  };
+  check(lc::cg);
+  check(lc::delayed_cg);
+  check(lc::gmres);
+  check(lc::bicgstab);
+}
+
+TEST_CASE("two threads can solve with one matrix and preconditioner at once") {
+  const csr_matrix A(lc::gallery::poisson7(12));
+  const auto M = lc::ilu0(A);
+  const doubles b(A.rows(), 1);
+  std::vector xs(3, doubles(b.size()));
+  lc::gmres(A, b, xs[0], M);
+  std::thread beside([&] { lc::gmres(A, b, xs[1], M); });
+  lc::gmres(A, b, xs[2], M);
+  beside.join();
+  CHECK((xs[1] == xs[0] && xs[2] == xs[0]));
 }
 
 TEST_CASE("the iteration limit bounds all of solve's attempts together") {

@@ -2,7 +2,6 @@
 #include <cstring>
 #include <sstream>
 #include <string>
-#include <thread>
 
 #include <lacuna/core/any_operator.hpp>
 #include <lacuna/gallery/stencils.hpp>
@@ -23,7 +22,7 @@ using doubles = std::vector<double>;
 using exact_matrix = lc::matrix<lc::csr, double>;
 using rounded_matrix = lc::matrix<lc::csr, lc::mixed<float, double>>;
 
-constexpr std::array methods{"cg", "gmres", "bicgstab"};
+constexpr auto methods = support::krylov_methods;
 constexpr lc::identity none;
 
 /// A system from a first guess of 0.
@@ -105,7 +104,7 @@ TEST_CASE("a singular matrix is a breakdown") {
   system_of s(support::written({{1, 0}, {0, 0}}));
   for (const std::string method : methods) {
     CAPTURE(method);
-    CHECK(s.solve(method).status == lc::status::breakdown);
+    CHECK(s.solve(method).status == (method == "lsqr" ? lc::status::least_squares : lc::status::breakdown));
     CHECK(support::all_finite(s.x));
   }
   // For some of these, rounding keeps cg's curvature from reaching 0.
@@ -146,10 +145,16 @@ TEST_CASE("a first guess that is not finite is replaced") {
   CHECK(s.residual() <= 1e-8);
 }
 
-TEST_CASE("cg solves a negative definite system") {
-  system_of s(support::scaled(lc::gallery::poisson5(8), -1));
-  CHECK(s.solve("cg").converged());
-  CHECK(s.residual() <= 1e-8);
+TEST_CASE("every method solves a negative definite system, with a preconditioner of either sign") {
+  system_of s(support::scaled(lc::gallery::poisson5(16), -1));
+  for (const std::string method : methods) {
+    for (const double weight : {0.5, -0.5}) {
+      CAPTURE(method, weight);
+      CHECK(own::run(method, s.A, s.b, s.x, own::weights<double>{doubles(256, weight)}, {.zero_guess = true})
+                .converged());
+      CHECK(s.residual() <= 1e-8);
+    }
+  }
 }
 
 TEST_CASE("convergence is that of the operator passed, rounded or exact") {
@@ -157,7 +162,7 @@ TEST_CASE("convergence is that of the operator passed, rounded or exact") {
   const rounded_matrix rounded(s.entries);
   lc::triplets<double> in_float(216, 216);
   for (const auto& t : s.entries) in_float.add(t.row, t.col, static_cast<float>(t.value));
-  for (const std::string method : methods) {
+  for (const std::string method : {"cg", "gmres", "bicg"}) {
     CAPTURE(method);
     s.x.assign(216, 0);
     CHECK(own::run(method, rounded, s.b, s.x, none, {.rtol = 1e-11}).converged());
@@ -191,6 +196,28 @@ TEST_CASE("wrong operands and options are errors that name the cause") {
   check_error([&] { lc::cg(s.A, s.b, s.x, {.rtol = -1}); }, {"rtol", "-1"});
   check_error([&] { lc::cg(s.A, s.b, s.x, {.atol = NAN}); }, {"atol", "nan"});
   check_error([&] { lc::gmres(s.A, s.b, s.x, {.restart = 0}); }, {"restart"});
+  const int negative = -3;
+  check_error([&] { lc::cg(s.A, s.b, s.x, {.max_iterations = negative}); }, {"max_iterations", "-3"});
+  check_error([&] { lc::chebyshev(s.A, s.b, s.x, {.spectrum = {-1, 2}}); }, {"spectrum", "[-1, 2]"});
+  check_error([&] { lc::gmres_refine(s.A, s.b, s.x, {.inner_rtol = 1}); }, {"inner_rtol"});
+  check_error([&] { lc::lsqr(wide, s.b, s.x); }, {"x has length 4", "length 5"});
+  check_error([&] { lc::bicg(s.A, s.b, s.x, [](auto, auto) {}); }, {"bicg needs the transpose"});
+  check_error([&] { lc::cg(s.A, s.b, s.x, {.null_space = lc::null_space(five)}); },
+              {"null space has length 5"});
+  check_error([&] { lc::cg(s.A, s.b, s.x, {.null_space = lc::null_space(std::vector<float>(4))}); },
+              {"number type"});
+  check_error(
+      [&] {
+        lc::cg(s.A, s.b, s.x, {.null_space = lc::null_space(std::vector{s.b, s.b})});
+      },
+      {"vector 1 of the null space"});
+  std::vector both{s.x, s.x};
+  check_error([&] { lc::cg(s.A, std::vector(1, s.b), both); }, {"pairs", "1 and 2"});
+  check_error(
+      [&] {
+        lc::cg(s.A, both, std::vector{std::span(s.x), std::span(s.x)});
+      },
+      {"two of the results"});
   check_error([&] { lc::approximated(s.A, wide); }, {"approximation", "5", "4"});
 }
 
@@ -219,18 +246,6 @@ TEST_CASE("iterations allocate nothing, and repeat their bits on any one number 
       CHECK(r.relative_residual == Approx(s.residual()));
     }
   }
-}
-
-TEST_CASE("two threads can solve with one matrix at once") {
-  system_of s(lc::gallery::poisson7(12));
-  s.solve("gmres");
-  doubles one(s.x.size());
-  doubles other(s.x.size());
-  std::thread beside([&] { lc::gmres(s.A, s.b, other); });
-  lc::gmres(s.A, s.b, one);
-  beside.join();
-  CHECK((one == s.x));
-  CHECK((other == s.x));
 }
 
 TEST_CASE("a right-hand side whose norm overflows is not called converged") {

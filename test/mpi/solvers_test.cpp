@@ -20,7 +20,7 @@ using doubles = std::vector<double>;
 using matrix = lc::distributed_matrix<lc::csr>;
 using vector = lc::distributed_vector<double>;
 
-constexpr std::array solvers{"cg", "gmres", "bicgstab", "automatic"};
+constexpr std::array solvers{"cg", "gmres", "bicgstab"};
 
 bool same_everywhere(const lc::result& r) {
   const std::array mine{static_cast<double>(r.status), static_cast<double>(r.iterations),
@@ -96,10 +96,10 @@ TEST_CASE("every other rank may be empty") {
   rows.resize(ranks::size());
   const matrix A(lc::partition::from_local_size(world(), rows[ranks::rank()]),
                  ranks::dealt(written({{2, -1}, {-1, 2}})));
-  for (const char* method : solvers) {
+  for (const std::string_view method : lc::method_names) {
     CAPTURE(method);
     vector x = A.make_vector();
-    const lc::result r = run(A, A.make_vector(1), x, {.method = method});
+    const lc::result r = run(A, A.make_vector(1), x, {.method = std::string(method)});
     CHECK(r.converged());
     CHECK(same_everywhere(r));
     CHECK_THAT(ranks::collected(x), Catch::Approx(doubles{1, 1}));
@@ -135,6 +135,116 @@ TEST_CASE("iterates across ranks and threads are the textbook's, repeat their bi
     allocations_in(2);
     CHECK((ranks::collected(x) == first));
   }
+}
+
+TEST_CASE("an exact reduction gives the bits of one process, and several b those of one at a time") {
+  const auto entries = support::narrowed<double>(
+      support::dominant(support::banded(90, 90, {-7, -1, 1, 7}), false, support::values::symmetric));
+  const matrix A(world(), ranks::dealt(entries));
+  // Whole rows of x on each rank, so that a row is summed in one order.
+  const auto whole_rows = [&](const auto& x, std::span<double> y) {
+    vector copy(x.space());
+    std::ranges::copy(x.local(), copy.local().begin());
+    const auto all =
+        support::narrowed<double>(support::product_of(entries, support::widened(ranks::collected(copy))));
+    std::copy_n(all.data() + x.first(), y.size(), y.begin());
+  };
+  const auto at_once = [&](std::span<const double> x, std::span<double> y) {
+    std::ranges::copy(support::narrowed<double>(
+                          support::product_of(entries, support::widened(doubles(x.begin(), x.end())))),
+                      y.begin());
+  };
+  const doubles b = support::exact_vector<double>(90);
+  const std::vector bs{ranks::spread(A.range_space(), b), A.make_vector(1), A.make_vector(0)};
+  const lc::solve_options options{.zero_guess = true, .reduction = lc::reduce::reproducible{}};
+  doubles expected(90);
+  lc::gmres(at_once, b, expected, options);
+  vector x = A.make_vector();
+  CHECK(lc::gmres(whole_rows, bs[0], x, options).converged());
+  CHECK(ranks::collected(x) == expected);
+
+  for (const char* method : support::krylov_methods) {
+    CAPTURE(method);
+    std::vector xs(3, x);
+    const auto together = own::run(method, A, bs, xs, lc::identity{}, {.zero_guess = true});
+    for (std::size_t k = 0; k < 3; ++k) {
+      CHECK(together[k].converged());
+      CHECK(together[k].iterations == run(A, bs[k], x, {.method = method, .zero_guess = true}).iterations);
+      CHECK(ranks::collected(xs[k]) == ranks::collected(x));
+    }
+  }
+}
+
+TEST_CASE("the forms of cg agree under every reduction, and hide the sums that they promise to") {
+  const matrix A(world(), ranks::dealt(lc::gallery::poisson5(12)));
+  const auto M = lc::ilu0(A);
+  const vector b = A.make_vector(1);
+  vector x = A.make_vector();
+  const std::size_t expected = lc::cg(A, b, x, M).iterations;
+  for (const lc::any_reduction& policy : std::initializer_list<lc::any_reduction>{
+           {}, lc::reduce::master{}, lc::reduce::ring{}, lc::reduce::reproducible{}}) {
+    const lc::solve_options options{.zero_guess = true, .reduction = policy};
+    CHECK(lc::delayed_cg(A, b, x, M, options).iterations == expected);
+    CHECK(lc::pipelined_cg(A, b, x, M, options).iterations == expected);
+  }
+  const auto reductions_of = [&](const auto& solver) {
+    const auto count = [&](std::size_t iterations) {
+      const std::size_t before = world().counters().collectives;
+      solver(A, b, x, M, {.max_iterations = iterations, .zero_guess = true});
+      return world().counters().collectives - before;
+    };
+    return count(4) - count(3);
+  };
+  if (ranks::size() == 1) return;
+  CHECK(reductions_of(lc::cg) == 2);
+  CHECK(reductions_of(lc::delayed_cg) == 2);
+  CHECK(reductions_of(lc::pipelined_cg) == 1);
+}
+
+TEST_CASE("lsqr solves a rectangular system across ranks, and a product takes several vectors") {
+  const auto entries = written({{1, 0}, {1, 1}, {1, 2}, {1, 3}, {1, 4}});
+  const matrix A(world(), ranks::dealt(entries));
+  const vector b = ranks::spread(A.range_space(), doubles{2, 1, 5, 9, 8});
+  std::vector xs{A.make_domain_vector(), A.make_domain_vector(1)};
+  CHECK(lc::lsqr(A, b, xs[0]).status == lc::status::least_squares);
+  std::vector ys(2, b);
+  lc::multiply(A, xs, ys);
+  CHECK_THAT(ranks::collected(ys[0]), Catch::Approx(doubles{1, 3, 5, 7, 9}));
+  CHECK(ranks::collected(ys[1]) == doubles{1, 2, 3, 4, 5});
+}
+
+TEST_CASE("a null space, a lambda that multiplies, and a refinement work across ranks") {
+  const matrix A(world(), ranks::dealt(written({{1, -1, 0}, {-1, 2, -1}, {0, -1, 1}})));
+  const vector b = ranks::spread(A.range_space(), doubles{1, 0, -1});
+  vector x = A.make_vector(5);
+  const auto product = [&](const auto& in, auto& out) { lc::multiply(A, in, out); };
+  CHECK(lc::cg(product, b, x, lc::jacobi(A), {.null_space = lc::null_space::constants()}).converged());
+  CHECK_THAT(ranks::collected(x), Catch::Approx(doubles{1, 0, -1}).margin(1e-12));
+
+  const matrix large(world(), ranks::dealt(written({{2, -1, 0}, {-1, 2, 0}, {0, 0, 1e6}})));
+  const auto make = []<class P>(const auto& B) { return lc::jacobi<P>(B); };
+  const auto r = lc::refine_in<lc::half, double>(large, b, x, make, {.scale = false});
+  CHECK(r.converged());
+  CHECK(r.stages.at(0).losses.overflows == 1);
+  CHECK_THAT(r.stages.at(0).failure, Catch::Contains("entry (2, 2)"));
+}
+
+TEST_CASE("a callback on one rank stops all, or throws on all") {
+  const matrix A(world(), ranks::dealt(lc::gallery::poisson5(8)));
+  const vector b = A.make_vector(1);
+  vector x = A.make_vector();
+  bool throws = false;
+  lc::solve_options options{.zero_guess = true};
+  if (is_last()) {
+    options.callback = [&](lc::progress& now) {
+      if (now.iteration == 2) throws ? throw lc::argument_error("enough") : now.stop();
+    };
+  }
+  const lc::result r = lc::pipelined_cg(A, b, x, options);
+  CHECK(r.status == lc::status::stopped);
+  CHECK(r.iterations == 2);
+  throws = true;
+  check_error([&] { lc::pipelined_cg(A, b, x, options); }, {"enough"});
 }
 
 TEST_CASE("each rank's preconditioner is that of its diagonal block") {
@@ -177,7 +287,7 @@ TEST_CASE("options that one rank gets wrong are an error on all") {
   vector x = A.make_vector();
   check_error([&] { lc::cg(A, b, x, {.rtol = is_last() ? -1 : 1e-8}); }, {"rtol"});
   check_error([&] { lc::cg(A, is_last() ? x : b, x); }, {"same vector"});
-  check_error([&] { lc::solve(A, b, x, {.method = is_last() ? "minres" : "cg"}); }, {"unknown method"});
+  check_error([&] { lc::solve(A, b, x, {.method = is_last() ? "qmr" : "cg"}); }, {"unknown method"});
   check_error([&] { lc::cg(A, b, x, lc::jacobi(matrix(world(), ranks::dealt(written({{1}}))))); },
               {"the preconditioner has length 1", "length 16"});
   if (ranks::size() == 1) return;

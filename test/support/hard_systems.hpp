@@ -29,7 +29,9 @@ class hard_systems {
   explicit hard_systems(system_solver solver) : solver_(solver) {}
 
   void check_small_ones() {
-    for (const char* method : {"cg", "gmres", "bicgstab", "automatic"}) {
+    std::vector<std::string> all(krylov_methods.begin(), krylov_methods.end());
+    all.emplace_back("automatic");
+    for (const std::string& method : all) {
       CAPTURE(method);
       method_ = method;
       nothing_to_do();
@@ -38,6 +40,9 @@ class hard_systems {
       not_a_number();
       neumann();
     }
+    method_ = "refine";
+    nothing_to_do();
+    not_a_number();
     breakdowns();
   }
 
@@ -136,10 +141,17 @@ class hard_systems {
   void breakdowns() {
     const entries indefinite = written({{1, 0}, {0, -1}});
     const entries skew = written({{0, 1}, {-1, 0}});
-    method_ = "cg";
-    CHECK(solve(indefinite, {1, 1}).status == status::breakdown);
-    method_ = "bicgstab";
-    CHECK(solve(skew, {1, 0}).status == status::breakdown);
+    for (const char* method : {"cg", "delayed_cg", "pipelined_cg", "chebyshev"}) {
+      method_ = method;
+      CHECK(solve(indefinite, {1, 1}).status == status::breakdown);
+    }
+    for (const char* method : {"bicg", "bicgstab"}) {
+      method_ = method;
+      CHECK(solve(skew, {1, 0}).status == status::breakdown);
+    }
+    method_ = "minres";
+    CHECK(solve(indefinite, {1, 1}).converged());
+    CHECK(solve(written({{2, -1}, {-1, 2}}), {1, 0}, {}, {1, -1}).status == status::breakdown);
     method_ = "automatic";
     CHECK(solve(indefinite, {1, 1}).converged());
     CHECK(distance_to({1, -1}) < 1e-12);

@@ -1,6 +1,7 @@
 // Linear systems for the solvers' tests, and plain measures of how well one was solved.
 #pragma once
 
+#include <array>
 #include <cmath>
 #include <complex>
 #include <initializer_list>
@@ -9,6 +10,11 @@
 #include "support/random_matrices.hpp"
 
 namespace support {
+
+/// The methods that need no preconditioner to converge.
+inline constexpr std::array krylov_methods{"cg",        "delayed_cg", "pipelined_cg", "minres",
+                                           "chebyshev", "gmres",      "fgmres",       "bicg",
+                                           "bicgstab",  "lsqr",       "gmres_refine"};
 
 /// The type that references compute in. It holds a value of any other.
 using wide = std::complex<long double>;

@@ -2,12 +2,10 @@
 #pragma once
 
 #include <array>
-#include <functional>
-#include <memory>
-#include <span>
 #include <string_view>
 
 #include <lacuna/core/names.hpp>
+#include <lacuna/krylov/erased.hpp>
 #include <lacuna/precond/block_jacobi.hpp>
 #include <lacuna/precond/fsai.hpp>
 #include <lacuna/precond/ic0.hpp>
@@ -24,20 +22,6 @@ inline constexpr auto precond_names = std::to_array<std::string_view>(
     {"automatic", "none", "jacobi", "block_jacobi", "ssor", "dilu", "ilu0", "ic0", "iluk", "ilut", "fsai"});
 
 namespace detail {
-
-/// Owns a preconditioner of any type, so that a solver is compiled once for all. Empty stands for none.
-template <number T>
-struct any_preconditioner {
-  std::function<void(std::span<const T>, std::span<T>)> apply;
-
-  any_preconditioner() = default;
-
-  template <class M>
-  explicit any_preconditioner(M m)
-      : apply([owned = std::make_shared<const M>(std::move(m))](std::span<const T> r, std::span<T> z) {
-          owned->apply(r, z);
-        }) {}
-};
 
 /// One general format, so that a call of `solve` does not compile the products of all.
 template <class Method, assembled_operator A>

@@ -4,7 +4,7 @@
 #include <limits>
 
 #include <lacuna/core/linear_operator.hpp>
-#include <lacuna/krylov/system.hpp>
+#include <lacuna/core/vector_passes.hpp>
 
 namespace lacuna::inline LACUNA_ABI::detail {
 
@@ -14,12 +14,12 @@ bool seems_hermitian(const A& a) {
   using T = value_t<A>;
   using real_type = real_t<T>;
   const auto& home = a.range_space();
-  const auto apply = [&](const product<T>& p, chunk_hook done) { a.apply(p, done); };
-  krylov_system<T, space_t<A>> s(home, apply, {});
+  workspace memory;
+  workspace::lease lease(memory);
+  vector_passes<T, space_t<A>> s(home, lease);
   std::array<vector_ref<T>, 3> v{};
   home.agree([&] {
     for (auto& each : v) each = s.new_vector();
-    s.reserve_sums(2);
   });
   const auto [x, y, image] = v;
   for (std::size_t i = 0; i < home.size(); ++i) {
@@ -28,9 +28,11 @@ bool seems_hermitian(const A& a) {
     x.data[i] = convert<T>(static_cast<double>(scrambled >> 48U) / 0x8000 - 1);
     y.data[i] = convert<T>(static_cast<double>(scrambled >> 32U & 0xffffU) / 0x8000 - 1);
   }
-  const auto [x_ay, square] = s.multiply(y, image, inner{x, image}, inner{image, image});
-  const real_type size = s.norm(image, square);
-  const auto [ax_y] = s.multiply(x, image, inner{image, y});
+  a.apply({y.data, image.data}, {});
+  const T x_ay = s.dot(x, image);
+  const real_type size = s.norm(image);
+  a.apply({x.data, image.data}, {});
+  const T ax_y = s.dot(image, y);
   // Either inner product is about as large as `size`, being a sum of terms of random sign.
   return magnitude(x_ay - ax_y) <
          real_type(1000) * std::max(std::numeric_limits<real_type>::epsilon(), convert<real_type>(1e-14)) *

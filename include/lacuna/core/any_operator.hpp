@@ -22,17 +22,26 @@ class any_operator {
         object_(std::make_shared<const A>(std::move(a))),
         apply_([](const void* object, const product<T>& p, chunk_hook done) {
           static_cast<const A*>(object)->apply(p, done);
+        }),
+        apply_transposed_([](const void* object, const product<T>& p, bool conjugated) {
+          detail::apply_transposed(*static_cast<const A*>(object), p, conjugated);
         }) {}
 
   [[nodiscard]] const Space& domain_space() const { return domain_; }
   [[nodiscard]] const Space& range_space() const { return range_; }
   void apply(const product<T>& p, chunk_hook done = {}) const { apply_(object_.get(), p, done); }
 
+  /// Throws if the operator that it owns has no transpose.
+  void apply_transposed(const product<T>& p, bool conjugated) const {
+    apply_transposed_(object_.get(), p, conjugated);
+  }
+
  private:
   Space domain_;
   Space range_;
   std::shared_ptr<const void> object_;
   void (*apply_)(const void*, const product<T>&, chunk_hook);
+  void (*apply_transposed_)(const void*, const product<T>&, bool);
 };
 
 }  // namespace lacuna::inline LACUNA_ABI

@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <utility>
+#include <vector>
 
 #include <lacuna/core/product.hpp>
 #include <lacuna/core/space.hpp>
@@ -43,6 +44,43 @@ void require_square(const A& a, std::string_view purpose) {
   a.range_space().require_same(a.domain_space(), "the matrix's domain", purpose);
 }
 
+/// Runs several products, in one pass over the matrix if the operator has an `apply_each` for that.
+template <linear_operator A>
+void apply_each(const A& a, std::span<const product<value_t<A>>> all, batch_hook done) {
+  if constexpr (requires { a.apply_each(all, done); }) {
+    a.apply_each(all, done);
+  } else {
+    for (std::size_t k = 0; k < all.size(); ++k) {
+      const auto own = [&](std::size_t part, index_range rows) { done(k, part, rows); };
+      a.apply(all[k], done ? chunk_hook(own) : chunk_hook());
+    }
+  }
+}
+
+/// `a.apply_transposed`, or an error if it has none.
+template <linear_operator A>
+void apply_transposed(const A& a, const product<value_t<A>>& p, bool conjugated) {
+  if constexpr (transposable_operator<A>) {
+    a.apply_transposed(p, conjugated);
+  } else {
+    fail<argument_error>("this operator cannot multiply by its transpose");
+  }
+}
+
+/// Throws unless there is an output for each input, and no output shares memory with another vector.
+template <vector_list Ins, vector_list Outs>
+void require_paired(const Ins& ins, const Outs& outs, std::string_view names) {
+  if (std::ranges::size(ins) != std::ranges::size(outs)) {
+    fail<argument_error>(names, " come in pairs, but there are ", std::ranges::size(ins), " and ",
+                         std::ranges::size(outs));
+  }
+  for (auto out = std::ranges::begin(outs); out != std::ranges::end(outs); ++out) {
+    for (const auto& in : ins) require_apart(in, *out, names);
+    for (auto other = std::ranges::begin(outs); other != out; ++other)
+      require_apart(*other, *out, "two of the results");
+  }
+}
+
 }  // namespace detail
 
 /// y = alpha A x + beta y. With beta = 0, y is not read.
@@ -58,6 +96,21 @@ void multiply(const value_t<A>& alpha, const A& a, const X& x, const value_t<A>&
 template <linear_operator A, vector_of<value_t<A>> X, output_vector_of<value_t<A>> Y>
 void multiply(const A& a, const X& x, Y&& y) {
   multiply(value_t<A>(1), a, x, value_t<A>(0), y);
+}
+
+/// y = A x for each of several x, in one pass over the matrix.
+template <linear_operator A, vector_list Xs, vector_list Ys>
+  requires vector_of<std::ranges::range_value_t<Xs>, value_t<A>> &&
+           output_vector_of<std::ranges::range_reference_t<Ys>, value_t<A>>
+void multiply(const A& a, const Xs& xs, Ys&& ys) {
+  detail::require_paired(xs, ys, "x and y");
+  std::vector<product<value_t<A>>> all;
+  auto x = std::ranges::begin(xs);
+  for (auto& y : ys) {
+    all.emplace_back(detail::checked_part(a.domain_space(), *x++, "x", "the matrix").data(),
+                     detail::checked_part(a.range_space(), y, "y", "the matrix").data());
+  }
+  detail::apply_each(a, all, {});
 }
 
 /// y = A x + b, in one pass. b may be y.

@@ -42,4 +42,32 @@ template <class R>
 concept exact_reduction = reduction_policy<R> && R::exact;
 
 }  // namespace detail
+
+/// A reduction policy as a value, such as `reduce::reproducible{}` among a solver's options.
+struct any_reduction {
+  bool is_chosen = false;
+  bool is_exact = false;
+  void (*over_ranks)(const mpi::communicator&, const mpi::partial_sums&) = nullptr;
+
+  /// No choice, which leaves a space the policy that it has.
+  any_reduction() = default;
+
+  template <reduction_policy Reduce>
+  any_reduction(Reduce /*policy*/)  // NOLINT(*-explicit-*): a policy converts at the call
+      : any_reduction(of<Reduce>()) {}
+
+  template <reduction_policy Reduce>
+  static any_reduction of() {
+    any_reduction made;
+    made.is_chosen = true;
+    made.is_exact = detail::exact_reduction<Reduce>;
+    if constexpr (sums_over_ranks<Reduce>) {
+      made.over_ranks = [](const mpi::communicator& group, const mpi::partial_sums& values) {
+        Reduce::sum(group, values);
+      };
+    }
+    return made;
+  }
+};
+
 }  // namespace lacuna::inline LACUNA_ABI

@@ -47,8 +47,11 @@ class serial_space {
   /// The same space under another reduction policy.
   template <reduction_policy Reduce>
   [[nodiscard]] serial_space with_reduction() const {
+    return with_reduction(any_reduction::of<Reduce>());
+  }
+  [[nodiscard]] serial_space with_reduction(const any_reduction& policy) const {
     serial_space copy = *this;
-    copy.exact_ = detail::exact_reduction<Reduce>;
+    copy.exact_ = policy.is_exact;
     return copy;
   }
   [[nodiscard]] bool is_exact() const { return exact_; }
@@ -114,6 +117,10 @@ template <class V, class T>
 concept vector_of = any_vector<V> && std::same_as<element_t<V>, T>;
 template <class V, class T>
 concept output_vector_of = any_vector<V> && std::same_as<decltype(local_part(std::declval<V&>()).data()), T*>;
+
+/// Several vectors, such as a `std::vector` of them.
+template <class L>
+concept vector_list = std::ranges::sized_range<L> && any_vector<std::ranges::range_value_t<L>>;
 
 /// The space that `v` lives in.
 template <any_vector V>

@@ -6,62 +6,64 @@
 namespace lacuna::inline LACUNA_ABI {
 namespace detail {
 
+/// An iteration is four passes: two products, and two applications of M with the updates inside them. The
+/// inner products of the next residual follow from those of the second product, so it has three reductions.
 template <class System>
-class bicgstab_method {
+struct bicgstab_method {
   using T = typename System::value_type;
+  using real_type = real_t<T>;
   using vec = typename System::vec;
+  using with = typename System::with;
 
- public:
-  static constexpr const char* name = "bicgstab";
+  static constexpr method_traits traits{.name = "bicgstab", .vectors = 6};
 
-  bicgstab_method(System& s, const solve_options& /*options*/)
-      : vectors_{s.new_vector(), s.new_vector(), s.new_vector(),
-                 s.new_vector(), s.new_vector(), s.new_vector()} {}
-
-  cycle_end cycle(System& s, vec r, vec x, monitor<real_t<T>>& watch) const {
-    const vec shadow = vectors_[0];
-    const vec p = vectors_[1];
-    const vec v = vectors_[2];
-    const vec t = vectors_[3];
-    T rho = s.update(
-        [=](auto i) {
-          shadow[i] = r[i];
-          p[i] = r[i];
-        },
-        inner{r, r})[0];
+  static cycle_task<System> cycle(System& s, vec r, vec x, monitor<real_type>& watch) {
+    const vec shadow = s.scratch(0);
+    const vec p = s.scratch(1);
+    const vec v = s.scratch(2);
+    const vec t = s.scratch(3);
+    s.copy(shadow, r);
+    s.copy(p, r);
+    T rho = s.dot(r, r);
+    vec y = s.precondition(p, s.scratch(4));
     for (;;) {
-      const vec y = s.precondition(p, vectors_[4]);
-      const auto [sigma] = s.multiply(y, v, inner{shadow, v});
-      if (const auto end = unusable(sigma)) return *end;
+      const auto [sigma] = co_await s.multiply(y, v, inner{shadow, v});
+      if (const auto end = unusable(sigma)) co_return *end;
       const T alpha = rho / sigma;
-      const auto [half_square] = s.update([=](auto i) { r[i] -= alpha * v[i]; }, inner{r, r});
-      const auto half_way = s.norm(r, half_square);
+      auto half = s.change([=](auto i) { r[i] -= alpha * v[i]; }, r, s.scratch(5), with::norm);
+      const real_type half_way = half.norm();
       const auto stop_half_way = [&](cycle_end reason) {
-        s.update([=](auto i) { x[i] += alpha * y[i]; });
+        s.add(x, alpha, y);
         return watch.step(half_way).value_or(reason);
       };
-      if (watch.is_reached(half_way)) return stop_half_way(cycle_end::reached_target);
+      if (watch.is_reached(half_way)) co_return stop_half_way(cycle_end::reached_target);
 
-      const vec z = s.precondition(r, vectors_[5]);
-      const auto [tr, tt] = s.multiply(z, t, inner{t, r}, inner{t, t});
+      const vec z = half.z();
+      const auto [tr, tt, shadow_r, shadow_t] =
+          co_await s.multiply(z, t, inner{t, r}, inner{t, t}, inner{shadow, r}, inner{shadow, t});
       const T omega = tt == T(0) ? tt : tr / tt;
-      if (const auto end = unusable(omega)) return stop_half_way(*end);
-      const auto [rr, next_rho] = s.update(
-          [=](auto i) {
-            x[i] += alpha * y[i] + omega * z[i];
-            r[i] -= omega * t[i];
-          },
-          inner{r, r}, inner{shadow, r});
-      if (const auto end = watch.step(s.norm(r, rr))) return *end;
-      if (const auto end = unusable(next_rho)) return *end;
+      if (const auto end = unusable(omega)) co_return stop_half_way(*end);
 
+      const T next_rho = shadow_r - omega * shadow_t;
       const T beta = next_rho / std::exchange(rho, next_rho) * (alpha / omega);
-      s.update([=](auto i) { p[i] = r[i] + beta * (p[i] - omega * v[i]); });
+      // r loses its part along t, and Pythagoras gives what is left, unless that is next to nothing.
+      const real_type cosine = magnitude(tr) / square_root(real(tt)) / half_way;
+      const real_type left = std::max(real_type(1) - cosine * cosine, least_left);
+      const auto step = [=](auto i) {
+        x[i] += alpha * y[i] + omega * z[i];
+        r[i] -= omega * t[i];
+        p[i] = r[i] + beta * (p[i] - omega * v[i]);
+      };
+      auto direction = s.change(step, p, s.scratch(4), with::nothing);
+      if (const auto end = watch.step(left == least_left ? s.norm(r) : half_way * square_root(left)))
+        co_return *end;
+      if (const auto end = unusable(rho)) co_return *end;
+      y = direction.z();
     }
   }
 
  private:
-  std::array<vec, 6> vectors_;
+  static inline const real_type least_left = convert<real_type>(1e-3);
 };
 
 }  // namespace detail

@@ -8,54 +8,63 @@
 namespace lacuna::inline LACUNA_ABI {
 namespace detail {
 
+/// Watches for the signs that A is not definite.
+template <number Real>
+class definiteness {
+ public:
+  /// Why the cycle must end at a curvature (p, A p), if it must.
+  std::optional<cycle_end> refutes(const Real& curvature) {
+    if (const auto end = unusable(curvature)) return end;
+    if (!negative_) negative_ = curvature < Real(0);
+    return *negative_ == (curvature < Real(0)) ? std::nullopt : std::optional(cycle_end::breakdown);
+  }
+
+  /// From about 1 a residual can grow only to the root of A's condition number, so past 1 / epsilon A is
+  /// singular.
+  static bool has_blown_up(const Real& residual) {
+    return is_finite(residual) && Real(1) < residual * std::numeric_limits<Real>::epsilon();
+  }
+
+ private:
+  std::optional<bool> negative_;
+};
+
+/// Besides the matrix and M, an iteration reads 7 vectors and writes 5, in three passes.
 template <class System>
-class cg_method {
+struct cg_method {
   using T = typename System::value_type;
   using real_type = real_t<T>;
   using vec = typename System::vec;
 
- public:
-  static constexpr const char* name = "cg";
+  static constexpr method_traits traits{.name = "cg", .vectors = 2, .hermitian = true};
 
-  cg_method(System& s, const solve_options& /*options*/) : p_(s.new_vector()), q_(s.new_vector()) {}
+  static cycle_task<System> cycle(System& s, vec r, vec x, monitor<real_type>& watch) {
+    const vec p = s.scratch(0);
+    const vec q = s.scratch(1);  // A p, and then M^-1 r
+    s.copy(p, s.precondition(r, p));
+    real_type rho = real(s.dot(r, p));
+    for (definiteness<real_type> definite;;) {
+      if (const auto end = unusable(rho)) co_return *end;
+      const auto [curvature] = co_await s.multiply(p, q, inner{p, q});
+      if (const auto end = definite.refutes(real(curvature))) co_return *end;
 
-  cycle_end cycle(System& s, vec r, vec x, monitor<real_type>& watch) const {
-    const vec p = p_;
-    const vec q = q_;
-    vec z = s.precondition(r, q);  // q is free whenever z is needed
-    real_type rho = real(s.update([=](auto i) { p[i] = z[i]; }, inner{r, p})[0]);
-    std::optional<bool> negative;
-    for (;;) {
-      if (const auto end = unusable(rho)) return *end;
-      const real_type curvature = real(s.multiply(p, q, inner{p, q})[0]);
-      if (const auto end = unusable(curvature)) return *end;
-      if (!negative) negative = curvature < real_type(0);
-      if (*negative != (curvature < real_type(0))) return cycle_end::breakdown;  // A is indefinite
-
-      const T alpha = rho / curvature;
-      const auto [rr] = s.update([=](auto i) { r[i] -= alpha * q[i]; }, inner{r, r});
-      const real_type residual = s.norm(r, rr);
-      // From about 1 it can grow only to the root of A's condition number, so past 1 / epsilon A is singular.
-      if (is_finite(residual) && real_type(1) < residual * std::numeric_limits<real_type>::epsilon())
-        return cycle_end::breakdown;
+      const T alpha = rho / real(curvature);
+      auto next = s.change([=](auto i) { r[i] -= alpha * q[i]; }, r, q, System::with::norm_and_rho);
+      const real_type residual = next.norm();
+      if (definite.has_blown_up(residual)) co_return cycle_end::breakdown;
       if (const auto end = watch.step(residual)) {
-        s.update([=](auto i) { x[i] += alpha * p[i]; });
-        return *end;
+        s.add(x, alpha, p);
+        co_return *end;
       }
 
-      z = s.precondition(r, q);
-      const real_type next_rho = real(z.data == r.data ? rr : s.dot(r, z));
-      const T beta = next_rho / std::exchange(rho, next_rho);
-      s.update([=](auto i) {
+      const T beta = next.rho() / rho;
+      rho = next.rho();
+      s.update([=, z = next.z()](auto i) {
         x[i] += alpha * p[i];
         p[i] = z[i] + beta * p[i];
       });
     }
   }
-
- private:
-  vec p_;
-  vec q_;
 };
 
 }  // namespace detail

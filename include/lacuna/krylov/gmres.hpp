@@ -1,113 +1,102 @@
-// Restarted GMRES (Saad and Schultz, 1986), preconditioned from the right.
+// Restarted GMRES (Saad and Schultz, 1986) and flexible GMRES (Saad, 1993), preconditioned from the right.
 #pragma once
 
 #include <vector>
 
+#include <lacuna/krylov/arnoldi.hpp>
 #include <lacuna/krylov/iterate.hpp>
 #include <lacuna/krylov/least_squares.hpp>
 
 namespace lacuna::inline LACUNA_ABI {
 namespace detail {
 
-template <class System>
-class gmres_method {
+template <class System, storable Stored>
+class basic_gmres {
   using T = typename System::value_type;
   using real_type = real_t<T>;
   using vec = typename System::vec;
 
  public:
-  static constexpr const char* name = "gmres";
+  static constexpr method_traits traits{.name = "gmres"};
 
-  gmres_method(System& s, const solve_options& options)
-      : length_(std::max<std::size_t>(
-            1, std::min({options.restart, options.max_iterations, s.home().global_size()}))),
-        small_(checked(length_, s.home().size())),
-        z_(s.new_vector()),
-        basis_(1),
-        inners_(length_ + 1),
-        h_(length_ + 1),
-        again_(length_ + 1) {
-    for (std::size_t j = 0; j < length_; ++j) basis_.push_back(s.new_vector());
-    s.reserve_sums(length_ + 1);
+  /// A `flexible` one keeps each M^-1 v. With an `inner_rtol`, each cycle is a step of a refinement.
+  basic_gmres(System& s, const solve_options& options, bool flexible = false,
+              std::optional<double> inner_rtol = {})
+      : length_(checked_length(s, options, flexible)),
+        small_(length_),
+        process_(s, length_, !flexible),
+        inner_rtol_(inner_rtol) {
+    while (z_.size() < (flexible ? length_ : 1)) z_.push_back(s.new_vector());
+    is_flexible_ = flexible;
   }
 
-  cycle_end cycle(System& s, vec r, vec x, monitor<real_type>& watch) {
-    basis_[0] = r;
-    real_type norm = s.norm(r, s.dot(r, r));
+  cycle_task<System> cycle(System& s, vec r, vec x, monitor<real_type>& watch) {
+    const auto on_chunk = [this](std::size_t part, index_range chunk) { process_.finish_chunk(part, chunk); };
+    const real_type norm = s.norm(r);
+    if (inner_rtol_) watch.expect_refinement();
     small_.reset(norm);
     std::optional<cycle_end> end;
     for (std::size_t j = 0; j < length_ && !end; ++j) {
-      s.update([v = basis_[j], factor = T(real_type(1) / norm)](auto i) { v[i] = factor * v[i]; });
-      const vec w = basis_[j + 1];
-      s.multiply(s.precondition(basis_[j], z_), w, inners_with(w, j + 1), std::span(h_).first(j + 2));
-      const real_type length = s.norm(w, h_[j + 1]);
-      norm = orthogonalise(s, w, j + 1, length);
-      if (!is_finite(norm)) {
+      const vec z = j == 0 ? process_.start(r, norm, z_[0]) : process_.preconditioned();
+      co_await s.multiply_and(z, process_.w(), on_chunk);
+      const auto column = process_.advance(z_[std::min(j + 1, z_.size() - 1)]);
+      if (!is_finite(column.below)) {
         end = cycle_end::non_finite;
-      } else if (small_.append(std::span(h_).first(j + 1), norm, length)) {
-        end = watch.step(small_.residual());
-      } else {
+      } else if (!small_.append(column.h, column.below, column.length)) {
         end = cycle_end::breakdown;
+      } else {
+        end = watch.step(small_.residual());
+        if (!end && inner_rtol_ && small_.residual() < convert<real_type>(*inner_rtol_) * norm) break;
       }
     }
 
-    // x is 0, so this leaves -V y in it.
-    subtract(s, x, small_.solve());
-    s.update([x, z = s.precondition(x, z_)](auto i) { x[i] = T(-1) * z[i]; });
-    return end.value_or(cycle_end::restart);
+    const std::span<const T> y = small_.solve();
+    if (is_flexible_) {
+      s.pass([&](std::size_t, index_range chunk) {
+        for (std::size_t k = 0; k < y.size(); ++k)
+          for_each_lanes<T>(chunk, [x, z = z_[k], factor = y[k]](auto i) { x[i] += factor * z[i]; });
+      });
+    } else {
+      process_.combine(y, r);
+      s.copy(x, s.precondition(r, x));
+    }
+    if (!inner_rtol_ || end == cycle_end::non_finite || end == cycle_end::breakdown)
+      co_return end.value_or(cycle_end::restart);
+    watch.corrected_by(s.norm(x));
+    co_return cycle_end::refined;
   }
 
  private:
-  static std::size_t checked(std::size_t length, std::size_t size) {
+  static std::size_t checked_length(System& s, const solve_options& options, bool flexible) {
+    const std::size_t length = std::max<std::size_t>(
+        1, std::min<std::size_t>({options.restart, options.max_iterations, s.home().global_size()}));
     const auto vectors = static_cast<double>(length);
-    require_memory(vectors * (static_cast<double>(size) + vectors / 2) * sizeof(T),
-                   text("gmres with restart ", length));
+    const auto vector_bytes = static_cast<double>(s.size() * (sizeof(Stored) + (flexible ? sizeof(T) : 0)));
+    require_memory(vectors * (vector_bytes + vectors * sizeof(T)), text("gmres with restart ", length));
     return length;
-  }
-
-  /// The inner products of the first `count` basis vectors with w, and then of w with itself.
-  std::span<const inner<T>> inners_with(vec w, std::size_t count) {
-    for (std::size_t k = 0; k < count; ++k) inners_[k] = {basis_[k], w};
-    inners_[count] = {w, w};
-    return std::span(inners_).first(count + 1);
-  }
-
-  // Classical Gram-Schmidt, which needs one reduction for all the coefficients. It is repeated when so
-  // much of w has cancelled that what is left is not orthogonal. Returns the norm of what is left.
-  real_type orthogonalise(System& s, vec w, std::size_t count, const real_type& length) {
-    const real_type norm = subtract(s, w, std::span(h_).first(count));
-    if (!(norm < length / real_type(32))) return norm;
-    s.pass({}, inners_with(w, count), std::span(again_).first(count + 1));
-    for (std::size_t k = 0; k < count; ++k) h_[k] += again_[k];
-    return subtract(s, w, std::span(again_).first(count));
-  }
-
-  /// w -= V c, four basis vectors at a time. Returns the norm of the new w.
-  real_type subtract(System& s, vec w, std::span<const T> c) const {
-    const auto on_chunk = [&](index_range chunk) {
-      std::size_t k = 0;
-      for (; k + 4 <= c.size(); k += 4) {
-        for_each_lanes<T>(chunk,
-                          [w, a = std::array{c[k], c[k + 1], c[k + 2], c[k + 3]},
-                           v = std::array{basis_[k], basis_[k + 1], basis_[k + 2], basis_[k + 3]}](auto i) {
-                            w[i] -= a[0] * v[0][i] + a[1] * v[1][i] + a[2] * v[2][i] + a[3] * v[3][i];
-                          });
-      }
-      for (; k < c.size(); ++k)
-        for_each_lanes<T>(chunk, [w, a = c[k], v = basis_[k]](auto i) { w[i] -= a * v[i]; });
-    };
-    T square(0);
-    s.pass(on_chunk, std::array{inner{w, w}}, {&square, 1});
-    return s.norm(w, square);
   }
 
   std::size_t length_;
   hessenberg_least_squares<T> small_;
-  vec z_;
-  std::vector<vec> basis_;
-  std::vector<inner<T>> inners_;
-  std::vector<T> h_;
-  std::vector<T> again_;
+  arnoldi<System, Stored> process_;
+  std::vector<vec> z_;
+  std::optional<double> inner_rtol_;
+  bool is_flexible_ = false;
+};
+
+template <class System>
+using gmres_method = basic_gmres<System, typename System::value_type>;
+
+template <class System>
+struct fgmres_method : gmres_method<System> {
+  static constexpr method_traits traits{.name = "fgmres"};
+  fgmres_method(System& s, const solve_options& options) : gmres_method<System>(s, options, true) {}
+};
+
+template <storable Storage>
+struct gmres_storing {
+  template <class System>
+  using method = basic_gmres<System, storage_t<mixed<Storage, typename System::value_type>>>;
 };
 
 }  // namespace detail
@@ -115,5 +104,13 @@ class gmres_method {
 /// `gmres(A, b, x, M, options)` solves a general square system. Its residual never rises, and it keeps
 /// `options.restart` vectors. x holds the first guess. M and the options may be left out.
 inline constexpr detail::solver<detail::gmres_method> gmres;
+
+/// `gmres` for a preconditioner that varies, such as an inner solve. It keeps twice as many vectors.
+inline constexpr detail::solver<detail::fgmres_method> fgmres;
+
+/// `gmres` with its basis stored in `float`, `half` or `bfloat16` (Aliaga and others, 2023). A cycle then
+/// gains at most the digits of that type, and the restarts bring the rest.
+template <storable Storage>
+inline constexpr detail::solver<detail::gmres_storing<Storage>::template method> compressed_gmres;
 
 }  // namespace lacuna::inline LACUNA_ABI

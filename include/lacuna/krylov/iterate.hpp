@@ -1,254 +1,123 @@
-// What all solvers share: the checks, the true residual, scaling, restarts and the result.
-//
-// A method only runs cycles. Each solves A d = r from d = 0 for a residual scaled to about 1, and x takes
-// the correction if it is finite. So no method can claim a convergence, or spoil x, on its own.
+// The call that every solver has: its checks, and the erasure of its operands' types.
 #pragma once
 
-#include <chrono>
-#include <optional>
+#include <vector>
 
-#include <lacuna/core/linear_operator.hpp>
-#include <lacuna/krylov/monitor.hpp>
-#include <lacuna/krylov/system.hpp>
+#include <lacuna/krylov/approximated.hpp>
+#include <lacuna/krylov/callables.hpp>
+#include <lacuna/krylov/cycles.hpp>
 
 namespace lacuna::inline LACUNA_ABI {
 
-/// `m.apply(r, z)` sets z to an approximate solution of A z = r. Solvers pass spans of the local elements.
-template <class M, class T>
-concept preconditioner = requires(const M& m, std::span<const T> r, std::span<T> z) { m.apply(r, z); };
+/// The type of the space that a vector lives in.
+template <any_vector V>
+using space_of_t = std::remove_cvref_t<decltype(space_of(std::declval<const V&>()))>;
 
-/// The preconditioner that does nothing. Solvers skip it altogether.
-struct identity {
-  template <any_vector R, output_vector_of<element_t<R>> Z>
-  static void apply(const R& r, Z&& z) {
-    axpby(element_t<R>(1), r, element_t<R>(0), z);
-  }
-};
+/// A `linear_operator` or a lambda, and a `preconditioner` or a lambda, for vectors of type `V`.
+template <class A, class V>
+concept operator_on = (linear_operator<A> && vector_of<V, value_t<A>>) ||
+                      (!linear_operator<A> && vector_map<A, element_t<V>, space_of_t<V>>);
+template <class M, class V>
+concept preconditioner_on = preconditioner<M, element_t<V>> || vector_map<M, element_t<V>, space_of_t<V>>;
 
-/// An operator that is `exact`, but lets a solver iterate on a cheaper `approximate` one, such as the same
-/// matrix in a narrower precision. Residuals and convergence are those of `exact`. It refers to both.
-template <linear_operator Exact, linear_operator Approximate>
-  requires std::same_as<value_t<Exact>, value_t<Approximate>> &&
-           std::same_as<space_t<Exact>, space_t<Approximate>>
-class approximated {
- public:
-  using value_type = value_t<Exact>;
-
-  approximated(const Exact& exact, const Approximate& approximate)
-      : exact_(&exact), approximate_(&approximate) {
-    domain_space().require_same(approximate.domain_space(), "the approximation's domain", "the exact matrix");
-    range_space().require_same(approximate.range_space(), "the approximation's range", "the exact matrix");
-  }
-  approximated(const Exact&&, const Approximate&) = delete;
-  approximated(const Exact&, const Approximate&&) = delete;
-
-  [[nodiscard]] decltype(auto) domain_space() const { return exact_->domain_space(); }
-  /// That of the one with more threads, as a solver keeps a partial sum for each.
-  [[nodiscard]] decltype(auto) range_space() const {
-    const bool wider = approximate_->range_space().threads() > exact_->range_space().threads();
-    return wider ? approximate_->range_space() : exact_->range_space();
-  }
-  void apply(const product<value_type>& p, chunk_hook done = {}) const { exact_->apply(p, done); }
-  [[nodiscard]] const Approximate& approximation() const { return *approximate_; }
-  [[nodiscard]] decltype(auto) local() const
-    requires requires(const Exact& exact) { exact.local(); }
-  {
-    return exact_->local();
-  }
-
- private:
-  const Exact* exact_;
-  const Approximate* approximate_;
-};
+/// What a solver takes as A, b, x and M: one b and one x, or a list of each.
+template <class A, class B, class X, class M>
+concept one_system =
+    any_vector<B> && output_vector_of<X, element_t<B>> && operator_on<A, B> && preconditioner_on<M, B>;
+template <class A, class Bs, class Xs, class M>
+concept several_systems =
+    vector_list<Bs> && vector_list<Xs> &&
+    one_system<A, std::ranges::range_value_t<Bs>, std::ranges::range_reference_t<Xs>, M>;
 
 namespace detail {
 
-class stopwatch {
- public:
-  [[nodiscard]] double seconds() const {
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+/// `a` itself, or a lambda as an operator from the space of x to that of b.
+template <class A, any_vector B, any_vector X>
+decltype(auto) as_operator(const A& a, const B& b, const X& x) {
+  if constexpr (linear_operator<A>) {
+    return (a);
+  } else {
+    return lambda_operator<A, element_t<B>, space_of_t<B>>(a, space_of(x), space_of(b));
   }
-
- private:
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-};
-
-/// The loop of cycles for one solve of A x = b.
-template <class System>
-class cycles {
-  using T = typename System::value_type;
-  using real_type = real_t<T>;
-  using vec = typename System::vec;
-
- public:
-  /// Solves A d = r from d = 0, and may overwrite r.
-  using cycle_ref = function_ref<cycle_end(vec r, vec d, monitor<real_type>&)>;
-
-  cycles(System& system, typename System::operator_ref exact, const T* b, T* x)
-      : s_(&system),
-        exact_(exact),
-        b_{const_cast<T*>(b)},
-        x_{x},
-        r_(system.new_vector()),
-        d_(system.new_vector()) {
-    system.reserve_sums(4);
-  }
-
-  result run(cycle_ref cycle, const solve_options& options) {
-    const real_type b_norm = norm(b_);
-    const real_type x_norm = norm(x_);
-    // No first guess beats 0 when b is 0, and one that is not finite is no guess.
-    const bool from_zero = x_norm == real_type(0) || !is_finite(x_norm) || b_norm == real_type(0);
-    if (from_zero)
-      s_->update([x = x_, r = r_, b = b_]<std::size_t N>(lanes<N> i) {
-        x[i] = pack<T, N>{};
-        r[i] = b[i];
-      });
-    monitor<real_type> watch(options, b_norm);
-    // A 0 is 0 only if A is finite, so even x = 0 is not accepted without a product.
-    real_type residual = from_zero && !watch.is_reached(b_norm) ? b_norm : true_residual();
-    std::optional<status> end = is_finite(b_norm) ? watch.judge(residual, std::nullopt) : status::non_finite;
-    while (!end) {
-      std::optional<cycle_end> last = correct(cycle, residual, watch);
-      residual = true_residual();
-      if ((last == cycle_end::breakdown || last == cycle_end::non_finite) && rescale(residual)) last.reset();
-      end = watch.judge(residual, last);
-    }
-    return {.status = *end,
-            .iterations = watch.iterations(),
-            .residual = convert<double>(residual),
-            .relative_residual = residual == real_type(0) ? 0 : convert<double>(residual / b_norm)};
-  }
-
- private:
-  real_type norm(vec v) { return s_->norm(v, s_->dot(v, v)); }
-
-  real_type true_residual() {
-    T square(0);
-    s_->reduce(std::array{inner{r_, r_}}, {&square, 1}, [&](chunk_hook done) {
-      exact_(product<T>(T(-1), x_.data, T(1), b_.data, r_.data).with_full_ghosts(), done);
-    });
-    return s_->norm(r_, square);
-  }
-
-  // A power of two whose inverse is finite too.
-  static real_type scale_for(const real_type& size) {
-    if constexpr (std::floating_point<real_type>)
-      return power_of_two_near(std::max(size, std::numeric_limits<real_type>::min()));
-    return power_of_two_near(size);
-  }
-
-  cycle_end correct(cycle_ref cycle, const real_type& residual, monitor<real_type>& watch) {
-    const real_type scale = scale_for(residual);
-    s_->update([r = r_, d = d_, factor = T(real_type(1) / scale)]<std::size_t N>(lanes<N> i) {
-      r[i] = factor * r[i];
-      d[i] = pack<T, N>{};
-    });
-    watch.begin_cycle(scale);
-    const cycle_end end = cycle(r_, d_, watch);
-    const auto [square] = s_->update([x = x_, d = d_, scale = T(scale),
-                                      gain = s_->gain()](auto i) { d[i] = x[i] + scale * (gain * d[i]); },
-                                     inner{d_, d_});
-    if (!is_finite(s_->norm(d_, square))) return cycle_end::non_finite;
-    s_->update([x = x_, d = d_](auto i) { x[i] = d[i]; });
-    return end;
-  }
-
-  // After a first failure, measures how much A M^-1 stretches a vector. If that is so far from 1 that
-  // squares may have left the number's range, scales A and returns true.
-  bool rescale(const real_type& residual) {
-    if (std::exchange(measured_, true) || !is_finite(residual) || residual == real_type(0)) return false;
-    s_->update([r = r_, factor = T(real_type(1) / scale_for(residual))](auto i) { r[i] = factor * r[i]; });
-    const vec z = s_->precondition(r_, d_);
-    const vec stretched = z.data == r_.data ? d_ : r_;
-    const auto [square] = s_->multiply(z, stretched, inner{stretched, stretched});
-    const real_type stretch = s_->norm(stretched, square);
-    true_residual();
-    const bool extreme = is_finite(stretch) && stretch != real_type(0) &&
-                         !is_safe_square(stretch * stretch * stretch * stretch);
-    if (extreme) s_->set_gain(T(real_type(1) / scale_for(stretch)));
-    return extreme;
-  }
-
-  System* s_;
-  typename System::operator_ref exact_;
-  vec b_;  // never written
-  vec x_;
-  vec r_;
-  vec d_;
-  bool measured_ = false;
-};
-
-template <template <class> class Method, class System, class T>
-result run_method(System system, typename System::operator_ref exact, const T* b, T* x,
-                  const solve_options& options) {
-  const stopwatch clock;
-  std::optional<cycles<System>> loop;
-  std::optional<Method<System>> method;
-  system.home().agree([&] {
-    require_valid(options);
-    loop.emplace(system, exact, b, x);
-    method.emplace(system, options);
-  });
-  require_same_everywhere(system.home(), options);
-  result outcome =
-      loop->run([&](auto r, auto d, auto& watch) { return method->cycle(system, r, d, watch); }, options);
-  outcome.method = Method<System>::name;
-  outcome.solve_seconds = clock.seconds();
-  return outcome;
 }
 
-/// Collective: the local elements of b and x, once they and the preconditioner are known to suit A.
-template <linear_operator A, class B, class X, class M = identity>
-auto checked_operands(const A& a, const B& b, X& x, std::string_view solver, const M& m = {}) {
-  const auto& home = a.range_space();
-  std::pair<std::span<const value_t<A>>, std::span<value_t<A>>> operands;
-  home.agree([&] {
-    require_square(a, solver);
-    operands = {checked_part(home, b, "b", "the matrix"), checked_part(home, x, "x", "the matrix")};
-    require_apart(b, x, "b and x");
-    if constexpr (requires { home.require_same(m.space(), "", ""); }) {
-      home.require_same(m.space(), "the preconditioner", "the matrix");
+template <number T, class M, space Space>
+decltype(auto) as_preconditioner(const M& m, const Space& home) {
+  if constexpr (preconditioner<M, T>) {
+    return (m);
+  } else {
+    return lambda_preconditioner<M, T, Space>{&m, home};
+  }
+}
+
+/// Collective: the local elements of each b and x, once they and the preconditioner are known to suit A.
+template <linear_operator A, vector_list Bs, vector_list Xs, class M = identity>
+std::vector<solve_operands<value_t<A>>> checked_operands(const A& a, const Bs& bs, Xs&& xs,
+                                                         const method_traits& solver, const M& m = {}) {
+  std::vector<solve_operands<value_t<A>>> operands;
+  a.range_space().agree([&] {
+    if (!solver.rectangular) require_square(a, solver.name);
+    require_paired(bs, xs, "b and x");
+    auto b = std::ranges::begin(bs);
+    for (auto& x : xs) {
+      operands.push_back({checked_part(a.range_space(), *b++, "b", "the matrix"),
+                          checked_part(a.domain_space(), x, "x", "the matrix")});
     }
+    if constexpr (requires { a.domain_space().require_same(m.space(), "", ""); })
+      a.domain_space().require_same(m.space(), "the preconditioner", "the matrix");
   });
   return operands;
 }
 
-/// Runs `Method` on checked operands.
-template <template <class> class Method, linear_operator A, class M>
-result iterate(const A& a, std::pair<std::span<const value_t<A>>, std::span<value_t<A>>> operands, const M& m,
-               const solve_options& options) {
-  using T = value_t<A>;
-  using system = krylov_system<T, space_t<A>>;
-  const auto& home = a.range_space();
-  const auto exact = [&](const product<T>& p, chunk_hook done) { a.apply(p, done); };
-  const auto working = [&](const product<T>& p, chunk_hook done) {
-    if constexpr (requires { a.approximation(); }) {
-      a.approximation().apply(p, done);
-    } else {
-      a.apply(p, done);
-    }
-  };
-  const auto precondition = [&](std::span<const T> r, std::span<T> z) { m.apply(r, z); };
-  typename system::preconditioner_ref inverse;
-  if constexpr (!std::same_as<M, identity>) inverse = precondition;
-  return run_method<Method>(system(home, working, inverse), exact, operands.first.data(),
-                            operands.second.data(), options);
-}
-
-/// The call that every solver has, with and without a preconditioner. x holds the first guess.
+/// Called as `solver(A, b, x, M, options)`, where x holds the first guess and M and the options may be left
+/// out. With lists of vectors for b and x it returns a result for each, and they share their passes over A.
 template <template <class> class Method>
-struct solver {
-  template <linear_operator A, vector_of<value_t<A>> B, output_vector_of<value_t<A>> X,
-            preconditioner<value_t<A>> M>
+class solver {
+ public:
+  template <class A, class B, class X, class M>
+    requires one_system<A, B, X, M>
   result operator()(const A& a, const B& b, X&& x, const M& m, const solve_options& options = {}) const {
-    const auto name = Method<krylov_system<value_t<A>, space_t<A>>>::name;
-    return iterate<Method>(a, checked_operands(a, b, x, name, m), m, options);
+    result outcome;
+    run<false>(as_operator(a, b, x), std::span(&b, 1), std::span(&x, 1), m, options, {&outcome, 1});
+    return outcome;
   }
 
-  template <linear_operator A, vector_of<value_t<A>> B, output_vector_of<value_t<A>> X>
-  result operator()(const A& a, const B& b, X&& x, const solve_options& options = {}) const {
+  template <class A, class Bs, class Xs, class M>
+    requires several_systems<A, Bs, Xs, M>
+  std::vector<result> operator()(const A& a, const Bs& bs, Xs&& xs, const M& m,
+                                 const solve_options& options = {}) const {
+    std::vector<result> outcomes(std::ranges::size(bs));
+    if constexpr (linear_operator<A>) {
+      run<true>(a, bs, xs, m, options, outcomes);
+    } else if (std::ranges::empty(bs) || std::ranges::empty(xs)) {
+      require_paired(bs, xs, "b and x");
+    } else {
+      run<true>(as_operator(a, *std::ranges::begin(bs), *std::ranges::begin(xs)), bs, xs, m, options,
+                outcomes);
+    }
+    return outcomes;
+  }
+
+  template <class A, class B, class X>
+    requires one_system<A, B, X, identity> || several_systems<A, B, X, identity>
+  auto operator()(const A& a, const B& b, X&& x, const solve_options& options = {}) const {
     return (*this)(a, b, x, identity{}, options);
+  }
+
+ private:
+  template <bool Several, linear_operator A, class Bs, class Xs, class M>
+  static void run(const A& a, const Bs& bs, Xs&& xs, const M& given, const solve_options& options,
+                  std::span<result> outcomes) {
+    using T = value_t<A>;
+    constexpr auto method = method_choice<krylov_system<T, space_t<A>>>::template of<Method>();
+    constexpr solver_needs needs{method.traits.needs.adjoint, method.traits.needs.halves, Several};
+    static_assert(!needs.adjoint || transposable_operator<std::remove_cvref_t<decltype(working_part(a))>>,
+                  "bicg and lsqr need the operator's transpose: pass with_adjoint(forward, adjoint)");
+    const auto& m = as_preconditioner<T>(given, a.domain_space());
+    const auto operands = checked_operands(a, bs, xs, method.traits, m);
+    operator_ref_to<A, needs> erased(a);
+    run_job<T, space_t<A>>({method, erased, preconditioner_ref<T>::template to<needs>(m), options}, operands,
+                           outcomes);
   }
 };
 

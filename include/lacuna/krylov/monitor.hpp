@@ -2,11 +2,9 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
-#include <bit>
 #include <optional>
+#include <vector>
 
-#include <lacuna/core/space.hpp>
 #include <lacuna/krylov/result.hpp>
 
 namespace lacuna::inline LACUNA_ABI::detail {
@@ -15,53 +13,38 @@ namespace lacuna::inline LACUNA_ABI::detail {
 enum class cycle_end : std::uint8_t {
   reached_target,
   restart,
-  iteration_limit,
+  refined,      ///< one step of a refinement is done
+  interrupted,  ///< by the iteration limit or the callback
   stalled,
+  least_squares,
   breakdown,
   non_finite
 };
-
-inline void require_valid(const solve_options& options) {
-  if (options.rtol < 0 || options.atol < 0 || !std::isfinite(options.rtol + options.atol)) {
-    fail<argument_error>("rtol and atol must be finite and 0 or more, not ", options.rtol, " and ",
-                         options.atol);
-  }
-  if (options.restart == 0) fail<argument_error>("restart must be at least 1");
-}
-
-/// Collective. Ranks whose options differed would stop at different times, and wait for each other for ever.
-template <space Space>
-void require_same_everywhere(const Space& home, const solve_options& options) {
-  std::size_t mark = 0;
-  const std::hash<std::string> hash;
-  for (const std::size_t part :
-       {std::bit_cast<std::size_t>(options.rtol), std::bit_cast<std::size_t>(options.atol),
-        options.max_iterations, options.restart, options.patience, hash(options.method),
-        hash(options.precond)}) {
-    mark = (std::rotl(mark, 29) ^ part) * 0x9e37'79b9'7f4a'7c15;
-  }
-  std::array most_and_least{static_cast<double>(mark), -static_cast<double>(mark)};
-  home.max(std::span<double>(most_and_least));
-  if (most_and_least[0] != -most_and_least[1])
-    fail<argument_error>("the ranks disagree on the solver's options");
-}
 
 /// Follows two residuals. A method's own, which may drift, only ends a cycle. The true one, computed
 /// between cycles, alone decides how the solve ends.
 template <number Real>
 class monitor {
  public:
-  monitor(const solve_options& options, const Real& b_norm)
-      : options_(&options),
-        target_(std::max(convert<Real>(options.rtol) * b_norm, convert<Real>(options.atol))) {}
+  /// `listener`, if any, is told of each iteration.
+  monitor(const solve_options& options, function_ref<void(progress&)> listener)
+      : options_(&options), listener_(listener) {
+    if (options.history) history_.reserve(std::min<std::size_t>(options.max_iterations, 16'384) + 1);
+  }
 
-  [[nodiscard]] std::size_t iterations() const { return iterations_; }
+  void aim_for(const Real& b_norm) {
+    b_norm_ = b_norm;
+    target_ = std::max(convert<Real>(options_->rtol) * b_norm, convert<Real>(options_->atol));
+  }
 
   /// The status that the solve ends with, given the true residual and how the last cycle ended, if any did.
   std::optional<status> judge(const Real& residual, std::optional<cycle_end> last) {
-    if (!is_finite(residual)) return status::non_finite;
+    report(residual);
+    if (!is_finite(residual) || !is_finite(b_norm_)) return status::non_finite;
     if (!(target_ < residual)) return status::converged;
+    if (stopped_) return status::stopped;
     if (last == cycle_end::non_finite) return status::non_finite;
+    if (last == cycle_end::least_squares) return status::least_squares;
     const auto fell_below = [&](double factor) { return residual < convert<Real>(factor) * best_; };
     if (last == cycle_end::breakdown && !fell_below(0.9)) return status::breakdown;
     if (iterations_ >= options_->max_iterations) return status::iteration_limit;
@@ -72,6 +55,7 @@ class monitor {
       drifted_ = true;
       if (!fell_below(0.9) && ++fruitless_ == 3) return status::stagnation;
     }
+    if (last == cycle_end::refined && !is_refining(residual)) return status::stagnation;
     best_ = last ? std::min(best_, residual) : residual;
     return std::nullopt;
   }
@@ -87,28 +71,86 @@ class monitor {
   /// Counts an iteration, and says whether the cycle ends with it.
   std::optional<cycle_end> step(const Real& residual) {
     ++iterations_;
+    report(residual * scale_);
     if (!is_finite(residual)) return cycle_end::non_finite;
     if (is_reached(residual)) return cycle_end::reached_target;
-    if (iterations_ >= options_->max_iterations) return cycle_end::iteration_limit;
-    if (halved_at_ == 0 || residual * scale_ < halved_to_ / Real(2)) {
-      halved_at_ = iterations_;
-      halved_to_ = residual * scale_;
-    }
-    if (options_->patience != 0 && iterations_ - halved_at_ > std::max(options_->patience, halved_at_))
-      return cycle_end::stalled;
+    if (stopped_ || iterations_ >= options_->max_iterations) return cycle_end::interrupted;
+    if (halving_.has_halved(residual * scale_)) halved_at_ = iterations_;
+    const std::size_t patience = is_refinement_ ? 0 : std::size_t{options_->patience};
+    if (patience != 0 && iterations_ - halved_at_ > std::max(patience, halved_at_)) return cycle_end::stalled;
     return std::nullopt;
   }
 
+  /// For a refinement: says so, counts an iteration that has no residual of its own, and notes the norm of a
+  /// step's correction.
+  void expect_refinement() { is_refinement_ = true; }
+  void step_unseen() { ++iterations_; }
+  void corrected_by(const Real& size) { correction_ = size * scale_; }
+
+  [[nodiscard]] result outcome(status end, const Real& residual) && {
+    return {.status = end,
+            .iterations = iterations_,
+            .residual = convert<double>(residual),
+            .relative_residual = relative(residual),
+            .history = std::move(history_)};
+  }
+
  private:
+  class halving {
+   public:
+    /// Since the last time that it had. The first size counts.
+    bool has_halved(const Real& size) {
+      if (mark_ && !(size < *mark_ / Real(2))) return false;
+      mark_ = size;
+      return true;
+    }
+
+   private:
+    std::optional<Real> mark_;
+  };
+
+  // With an ill-conditioned A, the error still falls when the residual is down to rounding.
+  bool is_refining(const Real& residual) {
+    const bool by_residual = refined_residuals_.has_halved(residual);
+    const bool by_correction = corrections_.has_halved(correction_);
+    fruitless_ = by_residual || by_correction ? 0 : fruitless_ + 1;
+    return fruitless_ < (options_->patience == 0U ? 5 : std::size_t{options_->patience});
+  }
+
+  [[nodiscard]] double relative(const Real& residual) const {
+    return residual == Real(0) ? 0 : convert<double>(residual / b_norm_);
+  }
+
+  // The true residual takes the estimate's place in the history, and the listener hears only the first.
+  void report(const Real& residual) {
+    if (options_->history) {
+      history_.resize(iterations_ + 1);
+      history_.back() = convert<double>(residual);
+    }
+    if (!listener_ || std::exchange(reported_, iterations_ + 1) > iterations_) return;
+    progress now{iterations_, convert<double>(residual), relative(residual)};
+    listener_(now);
+    stopped_ = now.stops;
+  }
+
   const solve_options* options_;
-  Real target_;
+  function_ref<void(progress&)> listener_;
+  std::vector<double> history_;
+  Real b_norm_ = Real(0);
+  Real target_ = Real(0);
   Real scale_ = Real(1);
   Real best_ = Real(0);
-  Real halved_to_ = Real(0);
+  Real correction_ = Real(0);
+  halving halving_;
+  halving refined_residuals_;
+  halving corrections_;
   std::size_t halved_at_ = 0;
   std::size_t iterations_ = 0;
+  std::size_t reported_ = 0;
   std::size_t fruitless_ = 0;
   bool drifted_ = false;
+  bool stopped_ = false;
+  bool is_refinement_ = false;
 };
 
 /// Why a method cannot divide by `value`, if it cannot.

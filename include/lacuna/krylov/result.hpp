@@ -1,30 +1,15 @@
-// What goes into a solve besides the system, and what comes out besides x.
+// What comes out of a solve besides x.
 #pragma once
 
 #include <cstdint>
 #include <ostream>
 #include <string>
 #include <string_view>
+#include <vector>
 
-#include <lacuna/core/error.hpp>
+#include <lacuna/krylov/options.hpp>
 
 namespace lacuna::inline LACUNA_ABI {
-
-/// The options of every solver.
-struct solve_options {
-  /// A solve has converged when ||b - A x|| <= max(rtol ||b||, atol), in the 2-norm.
-  double rtol = 1e-8;
-  double atol = 0;
-  std::size_t max_iterations = 10'000;
-  /// The iterations between GMRES's restarts. It keeps a vector for each.
-  std::size_t restart = 30;
-  /// A solve has stagnated when its residual has not halved in this many iterations, nor in the latter
-  /// half of all so far. 0 waits for ever.
-  std::size_t patience = 0;
-  /// The method and preconditioner that `solve` uses. The other solvers do not read these.
-  std::string method = "automatic";
-  std::string precond = "automatic";
-};
 
 /// How a solve ended. x is finite after each of these.
 enum class status : std::uint8_t {
@@ -33,6 +18,8 @@ enum class status : std::uint8_t {
   breakdown,        ///< the method cannot go on with this matrix, as CG cannot with an indefinite one
   stagnation,       ///< the residual has stopped falling
   non_finite,       ///< A, b or the preconditioner gave NaN or infinity
+  stopped,          ///< the callback said so
+  least_squares,    ///< `lsqr` has minimised a residual that cannot meet the tolerance
 };
 
 /// The name of a status, as in its declaration.
@@ -46,6 +33,10 @@ constexpr std::string_view to_string(status s) {
       return "breakdown";
     case status::stagnation:
       return "stagnation";
+    case status::stopped:
+      return "stopped";
+    case status::least_squares:
+      return "least_squares";
     default:
       return "non_finite";
   }
@@ -64,6 +55,9 @@ struct result {
   /// The time that `solve` spent on its choice and on preconditioners, and the time in iterations.
   double setup_seconds = 0;
   double solve_seconds = 0;
+  /// On request, the residual's norm before the first iteration and after each. It is the true one at the
+  /// start, the end and each restart, and the method's estimate in between.
+  std::vector<double> history = {};
 
   [[nodiscard]] bool converged() const { return status == status::converged; }
 };

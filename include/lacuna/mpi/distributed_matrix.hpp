@@ -137,16 +137,22 @@ class distributed_matrix {
       if (coupling_.within(chunk).empty()) done(part, chunk);
     };
     multiply_ghosts(p, [&] { local_.apply(p, done ? chunk_hook(if_interior) : done); });
-    if (ghosts().empty()) return;
-    if (!done) return coupling_.add_to(coupling_.within({0, rows_.size()}), p);
-    local_.for_each_row_part([&](std::size_t part, index_range share) {
-      local_.for_each_chunk(share, [&](index_range chunk) {
-        const index_range boundary = coupling_.within(chunk);
-        if (boundary.empty()) return;
-        coupling_.add_to(boundary, p);
-        done(part, chunk);
+    add_coupling(p, done);
+  }
+
+  /// Several products in one pass over the local block, during which the first one's ghosts travel.
+  void apply_each(std::span<const product<T>> all, batch_hook done = {}) const {
+    const detail::computing timer(rows_.group().counters());
+    const auto if_interior = [&](std::size_t k, std::size_t part, index_range chunk) {
+      if (done && coupling_.within(chunk).empty()) done(k, part, chunk);
+    };
+    for (std::size_t k = 0; k < all.size(); ++k) {
+      multiply_ghosts(all[k], [&] {
+        if (k == 0) local_.apply_each(all, if_interior);
       });
-    });
+      const auto own = [&](std::size_t part, index_range chunk) { done(k, part, chunk); };
+      add_coupling(all[k], done ? chunk_hook(own) : chunk_hook());
+    }
   }
 
   /// The product with the transpose. What belongs to other ranks travels during the local product.
@@ -215,6 +221,19 @@ class distributed_matrix {
     const T* const values =
         halo_->fetch(p.x(), p.needs_full_ghosts(), work, by_source ? on_arrival : arrival_hook());
     if (!by_source) coupling_.multiply(values);
+  }
+
+  void add_coupling(const product<T>& p, chunk_hook done) const {
+    if (ghosts().empty()) return;
+    if (!done) return coupling_.add_to(coupling_.within({0, rows_.size()}), p);
+    local_.for_each_row_part([&](std::size_t part, index_range share) {
+      local_.for_each_chunk(share, [&](index_range chunk) {
+        const index_range boundary = coupling_.within(chunk);
+        if (boundary.empty()) return;
+        coupling_.add_to(boundary, p);
+        done(part, chunk);
+      });
+    });
   }
 
   partition rows_;

@@ -113,11 +113,12 @@ class partition {
   /// The same partition, whose dot products, norms and solvers add up as `Reduce` says.
   template <reduction_policy Reduce>
   [[nodiscard]] partition with_reduction() const {
+    return with_reduction(any_reduction::of<Reduce>());
+  }
+  [[nodiscard]] partition with_reduction(const any_reduction& policy) const {
     partition copy = *this;
-    copy.exact_ = detail::exact_reduction<Reduce>;
-    copy.sum_ = nullptr;
-    if constexpr (sums_over_ranks<Reduce>)
-      copy.sum_ = [](const mpi::communicator& group, const mpi::partial_sums& s) { Reduce::sum(group, s); };
+    copy.exact_ = policy.is_exact;
+    copy.sum_ = policy.over_ranks;
     return copy;
   }
   [[nodiscard]] bool is_exact() const { return exact_; }
@@ -126,6 +127,16 @@ class partition {
   void sum(std::span<T> values) const {
     sum_ == nullptr ? group_.sum(values) : sum_(group_, mpi::partial_sums(values, group_.context().scratch));
   }
+  /// `sum`, which may go on in the background until `pending.wait()`. It does where MPI itself adds up.
+  using pending_sum = mpi::pending_sum;
+  template <class T>
+  void start_sum(std::span<T> values, pending_sum& pending) const {
+    if constexpr (detail::mpi_arithmetic<real_t<T>>) {
+      if (sum_ == nullptr) return pending.start(group_, values);
+    }
+    sum(values);
+  }
+
   template <class T>
   void max(std::span<T> values) const {
     group_.max(values);

@@ -40,6 +40,38 @@ class partial_sums {
   void (*add_)(std::span<std::byte>, const std::byte*);
 };
 
+/// A sum over the ranks that is in flight. The values and the group must outlive it.
+class pending_sum {
+ public:
+  pending_sum() = default;
+  pending_sum(const pending_sum&) = delete;
+  pending_sum& operator=(const pending_sum&) = delete;
+
+  // MPI cannot cancel a collective, and would write to the values after an exception had freed them.
+  ~pending_sum() {
+    if (request_ != MPI_REQUEST_NULL) MPI_Wait(&request_, MPI_STATUS_IGNORE);
+  }
+
+  /// Collective.
+  template <number T>
+  void start(const communicator& group, std::span<T> values) {
+    if (group.size() == 1) return;
+    group_ = &group;
+    ++group.counters().collectives;
+    detail::check_mpi(MPI_Iallreduce(MPI_IN_PLACE, values.data(),
+                                     detail::mpi_int(values.size_bytes() / sizeof(real_t<T>)),
+                                     detail::mpi_type<real_t<T>>(), MPI_SUM, group.handle(), &request_));
+  }
+
+  void wait() {
+    if (request_ != MPI_REQUEST_NULL) group_->wait({&request_, 1});
+  }
+
+ private:
+  const communicator* group_ = nullptr;
+  MPI_Request request_ = MPI_REQUEST_NULL;
+};
+
 }  // namespace mpi
 
 namespace reduce {

@@ -64,12 +64,15 @@ class approximate_inverse {
   /// r and z may be the same vector.
   template <vector_of<T> R, output_vector_of<T> Z>
   void apply(const R& r, Z&& z) const {
-    const std::span<const T> in = detail::local_operand(home_, r, "r", "the preconditioner");
-    const std::span<T> out = detail::local_operand(home_, z, "z", "the preconditioner");
-    if (in.data() != out.data()) detail::require_apart(in, out, "r and z");
-    if (!usable_) detail::fail<numeric_error>(Method::name, " cannot be applied, since its update failed");
-    scratch_.lend([&](buffer<sum>& scratch) { multiply_all(in.data(), out.data(), scratch.data()); },
-                  2 * home_.size());
+    run(r, z, [&](std::size_t k, const product<sum>& p) { factors_[k].apply(p); });
+  }
+
+  /// z = M^-T r, or with `conjugated` the conjugate transpose.
+  template <vector_of<T> R, output_vector_of<T> Z>
+  void apply_transposed(const R& r, Z&& z, bool conjugated = false) const {
+    run(r, z, [&](std::size_t k, const product<sum>& p) {
+      factors_[factors_.size() - 1 - k].apply_transposed(p, conjugated);
+    });
   }
 
   /// This process's factors, in the order in which they apply.
@@ -88,6 +91,19 @@ class approximate_inverse {
   [[nodiscard]] const Space& space() const { return home_; }
 
  private:
+  using nth_product = function_ref<void(std::size_t, const product<sum>&)>;
+
+  template <class R, class Z>
+  void run(const R& r, Z& z, nth_product multiply) const {
+    const std::span<const T> in = detail::local_operand(home_, r, "r", "the preconditioner");
+    const std::span<T> out = detail::local_operand(home_, z, "z", "the preconditioner");
+    if (in.data() != out.data()) detail::require_apart(in, out, "r and z");
+    if (!usable_) detail::fail<numeric_error>(Method::name, " cannot be applied, since its update failed");
+    scratch_.lend(
+        [&](buffer<sum>& scratch) { multiply_all(in.data(), out.data(), scratch.data(), multiply); },
+        2 * home_.size());
+  }
+
   void invert(const sparsity& a, const Factoring* values) {
     if (!method_) method_.emplace(a, values, options_);
     std::vector<compressed_rows<Factoring>> made;
@@ -105,7 +121,7 @@ class approximate_inverse {
   }
 
   // The products go back and forth between the halves of `scratch`. Pages that they never reach cost nothing.
-  void multiply_all(const T* in, T* out, sum* scratch) const {
+  void multiply_all(const T* in, T* out, sum* scratch, nth_product multiply) const {
     constexpr bool converts = !std::same_as<sum, T>;
     const std::size_t size = home_.size();
     sum* spare = scratch;
@@ -116,10 +132,10 @@ class approximate_inverse {
     } else {
       from = in == out && factors_.size() == 1 ? copy(in, take_spare()) : in;
     }
-    for (const factor& f : factors_) {
+    for (std::size_t k = 0; k < factors_.size(); ++k) {
       sum* to = take_spare();
-      if constexpr (!converts) to = &f == &factors_.back() ? out : to;
-      f.apply({from, to});
+      if constexpr (!converts) to = k + 1 == factors_.size() ? out : to;
+      multiply(k, {from, to});
       from = to;
     }
     if constexpr (converts) copy(from, out);

@@ -148,6 +148,20 @@ class basic_matrix {
     });
   }
 
+  /// Several products. Each chunk of the matrix stays in cache from one vector to the next.
+  void apply_each(std::span<const product<T>> all, batch_hook done = {}) const {
+    for_each_row_part([this, all, done](std::size_t part, index_range share) {
+      const bool by_chunk = stored_.walks_rows();
+      for (std::size_t k = 0; !by_chunk && k < all.size(); ++k) stored_.multiply(share, for_storage(all[k]));
+      for_each_chunk(share, [&](index_range chunk) {
+        for (std::size_t k = 0; k < all.size(); ++k) {
+          if (by_chunk) stored_.multiply(chunk, for_storage(all[k]));
+          if (done) done(k, part, chunk);
+        }
+      });
+    });
+  }
+
   /// The product with the transpose. Each thread gathers all that lands in its own part of y.
   void apply_transposed(const product<T>& p, bool conjugated) const {
     const product<T> scaled = for_storage(p);

@@ -1,0 +1,274 @@
+// What all solvers share: the true residual, scaling, restarts, and the products of several right-hand sides.
+//
+// A method only runs cycles, and x takes a cycle's correction if it is finite. So no method can claim a
+// convergence, or spoil x, on its own.
+#pragma once
+
+#include <chrono>
+#include <exception>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include <lacuna/krylov/method.hpp>
+
+namespace lacuna::inline LACUNA_ABI::detail {
+
+class stopwatch {
+ public:
+  [[nodiscard]] double seconds() const {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  }
+
+ private:
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
+/// The local elements of one b and its x.
+template <number T>
+struct solve_operands {
+  std::span<const T> b;
+  std::span<T> x;
+};
+
+/// All that the right-hand sides of one call have in common.
+template <number T, space Space>
+struct solve_job {
+  method_choice<krylov_system<T, Space>> method;
+  operator_ref<T, Space>& a;
+  preconditioner_ref<T> m;
+  const solve_options& options;
+};
+
+/// The loop of cycles for one right-hand side.
+template <number T, space Space>
+class cycles {
+  using system_type = krylov_system<T, Space>;
+  using real_type = real_t<T>;
+  using vec = vector_ref<T>;
+
+ public:
+  /// Local. `is_heard` says whether any rank has a callback.
+  cycles(const solve_job<T, Space>& job, solve_operands<T> operands, std::size_t index, bool is_heard,
+         null_projector<T, Space>* null, workspace::lease& memory)
+      : job_(&job),
+        s_(job.a, job.m, null, memory, job.method.traits.vectors),
+        listener_{&job, index},
+        watch_(job.options, is_heard ? listener_ : function_ref<void(progress&)>()),
+        method_(job.method.make(s_, job.options)),
+        b_{const_cast<T*>(operands.b.data())},
+        x_{operands.x.data()},
+        r_(s_.new_vector()),
+        d_(s_.domain().new_vector()) {}
+
+  [[nodiscard]] system_type& system() { return s_; }
+
+  void start() {
+    const real_type b_norm = s_.norm(b_);
+    const real_type x_norm = job_->options.zero_guess ? real_type(0) : s_.domain().norm(x_);
+    // No first guess beats 0 when b is 0, and one that is not finite is no guess.
+    const bool from_zero = x_norm == real_type(0) || !is_finite(x_norm) || b_norm == real_type(0);
+    from_zero ? s_.domain().clear(x_) : s_.remove_null_space(x_);
+    watch_.aim_for(b_norm);
+    // A 0 is 0 only if A is finite, so even x = 0 is not accepted without a product.
+    if (from_zero && !watch_.is_reached(b_norm)) {
+      s_.copy(r_, b_);
+      residual_ = b_norm;
+    } else {
+      find_true_residual();
+    }
+    end_ = watch_.judge(residual_, std::nullopt);
+  }
+
+  /// Runs until the method waits for a product, and returns true; or until the solve has ended.
+  bool advance() {
+    while (!end_) {
+      const std::optional<cycle_end> last = task_ || begin_cycle() ? task_->resume() : cycle_end::stalled;
+      if (!last) return true;
+      task_.reset();
+      end_cycle(correct() ? *last : cycle_end::non_finite);
+    }
+    return false;
+  }
+
+  result outcome() && { return std::move(watch_).outcome(*end_, residual_); }
+
+ private:
+  // Collective: a stop or an exception on one rank reaches all.
+  struct listener {
+    const solve_job<T, Space>* job;
+    std::size_t index;
+
+    void operator()(progress& now) const {
+      now.right_hand_side = index;
+      std::exception_ptr failure;
+      try {
+        if (job->options.callback) job->options.callback(now);
+      } catch (...) {
+        failure = std::current_exception();
+      }
+      std::array anywhere{now.stops ? 1.0 : 0.0, failure ? 1.0 : 0.0};
+      job->a.range.max(std::span<double>(anywhere));
+      now.stops = anywhere[0] != 0;
+      if (anywhere[1] == 0) return;
+      job->a.range.agree([&] {
+        if (failure) std::rethrow_exception(failure);
+      });
+    }
+  };
+
+  void find_true_residual() {
+    s_.a().residual(b_.data, x_.data, r_.data);
+    residual_ = s_.norm(r_);
+  }
+
+  // A power of two whose inverse is finite too.
+  static real_type scale_for(const real_type& size) {
+    if constexpr (std::floating_point<real_type>)
+      return power_of_two_near(std::max(size, std::numeric_limits<real_type>::min()));
+    return power_of_two_near(size);
+  }
+
+  // Returns false if there is nothing that a cycle could reduce.
+  bool begin_cycle() {
+    scale_ = scale_for(residual_);
+    s_.assign(r_, T(real_type(1) / scale_), r_);
+    s_.domain().clear(d_);
+    watch_.begin_cycle(scale_);
+    if (job_->method.traits.hermitian && job_->options.null_space.dimension() != 0) {
+      // No x changes the part of r in the null space of a Hermitian A, and the methods diverge on it.
+      s_.remove_null_space(r_);
+      if (watch_.is_reached(real_type(2) * s_.norm(r_))) return false;
+    }
+    task_.emplace(method_->cycle(s_, r_, d_, watch_));
+    return true;
+  }
+
+  // x += d, unless that is not finite.
+  bool correct() {
+    const auto [square] = s_.domain().update([x = x_, d = d_, scale = T(scale_), gain = s_.gain()](
+                                                 auto i) { d[i] = x[i] + scale * (gain * d[i]); },
+                                             inner{d_, d_});
+    if (!is_finite(s_.domain().norm(d_, square))) return false;
+    s_.domain().copy(x_, d_);
+    return true;
+  }
+
+  void end_cycle(std::optional<cycle_end> last) {
+    find_true_residual();
+    if ((last == cycle_end::breakdown || last == cycle_end::non_finite) && rescale()) last.reset();
+    end_ = watch_.judge(residual_, last);
+  }
+
+  // After a first failure, measures how much A M^-1 stretches a vector. If that is so far from 1 that
+  // squares may have left the number's range, scales A and returns true.
+  bool rescale() {
+    if (std::exchange(measured_, true) || job_->method.traits.rectangular || unusable(residual_))
+      return false;
+    s_.assign(r_, T(real_type(1) / scale_for(residual_)), r_);
+    const vec z = s_.precondition(r_, d_);
+    const vec stretched = z.data == r_.data ? d_ : r_;
+    s_.a().apply({z.data, stretched.data}, {});
+    const real_type stretch = s_.norm(stretched);
+    find_true_residual();
+    const bool extreme = !unusable(stretch) && !is_safe_square(stretch * stretch * stretch * stretch);
+    if (extreme) s_.set_gain(T(real_type(1) / scale_for(stretch)));
+    return extreme;
+  }
+
+  const solve_job<T, Space>* job_;
+  system_type s_;
+  listener listener_;
+  monitor<real_type> watch_;
+  std::unique_ptr<any_method<system_type>> method_;
+  std::optional<cycle_task<system_type>> task_;
+  vec b_;  // never written
+  vec x_;
+  vec r_;
+  vec d_;
+  real_type residual_ = real_type(0);
+  real_type scale_ = real_type(1);
+  std::optional<status> end_;
+  bool measured_ = false;
+};
+
+/// Advances all loops to their ends. The products that they wait for share one pass over the matrix.
+template <number T, space Space>
+void run_in_step(const operator_ref<T, Space>& a, std::vector<cycles<T, Space>*> running) {
+  std::vector<product<T>> products;
+  products.reserve(running.size());
+  for (;;) {
+    products.clear();
+    for (cycles<T, Space>* loop : running) {
+      if (!loop->advance()) continue;
+      running[products.size()] = loop;
+      products.push_back(loop->system().wanted());
+    }
+    if (products.empty()) return;
+    running.resize(products.size());
+    if (products.size() == 1) {
+      a.apply(products[0], [&s = running[0]->system()](std::size_t part, index_range chunk) {
+        s.finish_chunk(part, chunk);
+      });
+    } else {
+      a.apply_each(products, [&](std::size_t k, std::size_t part, index_range chunk) {
+        running[k]->system().finish_chunk(part, chunk);
+      });
+    }
+  }
+}
+
+template <space Space>
+void apply_reduction(Space& home, const any_reduction& policy) {
+  if constexpr (requires { home.with_reduction(policy); }) {
+    if (policy.is_chosen) home = home.with_reduction(policy);
+  } else if (policy.is_chosen) {
+    fail<argument_error>("this operator's space takes no reduction policy");
+  }
+}
+
+/// Collective: solves for checked operands, and sets a result for each.
+template <number T, space Space>
+void run_job(const solve_job<T, Space>& job, std::span<const solve_operands<T>> operands,
+             std::span<result> results) {
+  const stopwatch clock;
+  const solve_options& options = job.options;
+  const method_traits& traits = job.method.traits;
+  workspace own_memory;
+  std::optional<workspace::lease> memory;
+  std::optional<null_projector<T, Space>> null;
+  std::vector<std::unique_ptr<cycles<T, Space>>> loops;
+  std::vector<cycles<T, Space>*> running;
+  job.a.range.agree([&] { require_valid(options); });
+  const bool is_heard = require_same_everywhere(job.a.range, options, operands.size());
+  apply_reduction(job.a.domain, options.reduction);
+  apply_reduction(job.a.range, options.reduction);
+  job.a.range.agree([&] {
+    if (traits.needs.adjoint && job.m.lacks_adjoint())
+      fail<argument_error>(traits.name, " needs the transpose of its preconditioner, and this one has none");
+    job.a.prepare(memory.emplace(options.workspace != nullptr ? *options.workspace : own_memory));
+    if (options.null_space.dimension() != 0) null.emplace(options.null_space, job.a.domain, *memory);
+    for (const solve_operands<T>& each : operands) {
+      loops.push_back(std::make_unique<cycles<T, Space>>(job, each, loops.size(), is_heard,
+                                                         null ? &*null : nullptr, *memory));
+      running.push_back(loops.back().get());
+    }
+  });
+  if (null) null->orthonormalise();
+  for (cycles<T, Space>* loop : running) loop->start();
+  run_in_step(job.a, std::move(running));
+  for (std::size_t k = 0; k < loops.size(); ++k) {
+    results[k] = std::move(*loops[k]).outcome();
+    results[k].method = traits.name;
+    results[k].solve_seconds = clock.seconds();
+  }
+}
+
+template <number T, space Space>
+result run_job(const solve_job<T, Space>& job, solve_operands<T> operands) {
+  result outcome;
+  run_job(job, std::span<const solve_operands<T>>(&operands, 1), std::span(&outcome, 1));
+  return outcome;
+}
+
+}  // namespace lacuna::inline LACUNA_ABI::detail
