@@ -159,3 +159,4 @@ test('consumer', find_program('consumer/run'),
 
 test('dataflow-example', dataflow_example, env: {'OMP_WAIT_POLICY': 'passive'}, timeout: 60)
 test('triangular-study', triangular_study, args: ['10'], env: {'OMP_WAIT_POLICY': 'passive'}, timeout: 60)
+test('precision-study', find_program('examples/precision_study_test.py'), args: [precision_study], timeout: 60)

@@ -15,6 +15,8 @@ from .process import Process
 TURN_SECONDS = 0.004
 # An operation that takes longer than this gains nothing from a warm-up.
 LONG_SECONDS = 0.05
+# One that takes longer than this is not even slowed by being the first, whose timing thus counts as a round.
+VERY_LONG_SECONDS = 1.0
 
 
 @dataclass
@@ -74,13 +76,16 @@ def take_turns(workload, entrants, processes, rounds):
         seconds = ask(name, "time", 0, 1).get("seconds", math.inf)
         if seconds < TURN_SECONDS * 2:
             seconds = ask(name, "time", 1, 3).get("seconds", math.inf)
+        if VERY_LONG_SECONDS < seconds < math.inf:
+            results[name]["samples"].append(seconds)
         runs = max(1, round(TURN_SECONDS / max(seconds, 1e-8)))
         plans[name] = (0 if seconds > LONG_SECONDS else math.ceil(runs / 2), runs)
 
     order = random.Random(1)
-    for _ in range(rounds):
+    for done in range(rounds):
         for name in order.sample(list(running), len(running)):
-            results[name]["samples"].append(ask(name, "time", *plans[name]).get("seconds"))
+            if len(results[name]["samples"]) == done:
+                results[name]["samples"].append(ask(name, "time", *plans[name]).get("seconds"))
     for name in list(running):
         results[name].update(ask(name, "inspect"))
     for name in running:

@@ -35,21 +35,12 @@ inline share own_share(std::size_t count, std::size_t block = 1) {
   return share_of(world_team().rank, count, block);
 }
 
-/// The limits of every timed solve, which has b = ones and starts from zero.
-inline constexpr double solve_tolerance = 1e-8;
-inline constexpr int most_iterations = 10'000;
-inline constexpr int gmres_restart = 30;
-
-/// Checks a solution by its true residual. This rank holds its elements from `first` on.
-inline findings inspect_solution(const workload& a, std::span<const double> part, std::size_t first,
-                                 std::size_t iterations) {
-  std::vector<double> x(a.cols);
+/// The whole of a vector, of which this rank holds the elements from `first` on.
+inline std::vector<double> gathered(std::span<const double> part, std::size_t first, std::size_t size) {
+  std::vector<double> x(size);
   std::ranges::copy(part, x.data() + first);
   MPI_Allreduce(MPI_IN_PLACE, x.data(), static_cast<int>(x.size()), MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
-  const double residual = relative_residual(a, x);
-  // A solver may stop on its recurrence's residual, which drifts from the true one.
-  return {.error = residual / (2 * solve_tolerance),
-          .more = {{"iterations", static_cast<double>(iterations)}, {"residual", residual}}};
+  return x;
 }
 
 }  // namespace bench

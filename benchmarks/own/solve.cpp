@@ -1,46 +1,60 @@
-// Solves across ranks. The time includes the preconditioner's set-up.
-#include <sstream>
+// Solves across ranks.
+#include "../harness/solve.hpp"
 
 #include "distributed.hpp"
 
 namespace {
 
-template <class Preconditioner>
-lc::result solve_with(const std::string& method, bench::linear_system& s, const Preconditioner& M) {
-  const lc::solve_options options{.rtol = bench::solve_tolerance,
-                                  .max_iterations = bench::most_iterations,
-                                  .restart = bench::gmres_restart};
-  if (method == "cg") return lc::cg(s.A, s.y, s.x, M, options);
-  if (method == "bicgstab") return lc::bicgstab(s.A, s.y, s.x, M, options);
-  return lc::gmres(s.A, s.y, s.x, M, options);
-}
-
-/// The parameter is a method and a preconditioner.
-bench::trial solve(const bench::job& job) {
-  std::string method;
-  std::string preconditioner;
-  std::istringstream(job.parameter) >> method >> preconditioner;
-  const auto s = std::make_shared<bench::linear_system>(job.matrix);
-  std::ranges::fill(s->y.local(), 1.0);
-  const auto last = std::make_shared<lc::result>();
-  const auto run = [=] {
+template <class Make>
+bench::trial solve_with(const bench::job& job, Make make) {
+  struct state {
+    bench::solve_request wanted;
+    bench::linear_system s;
+    std::optional<decltype(make(s.A))> M = {};
+    lc::workspace memory = {};
+    lc::result last = {};
+  };
+  const std::shared_ptr<state> kept(new state{bench::solve_request(job), bench::linear_system(job.matrix)});
+  std::ranges::fill(kept->s.y.local(), 1.0);
+  const auto run = [kept, make] {
+    auto& [wanted, s, M, memory, last] = *kept;
+    const bool to_the_end = wanted.iterations == 0;
     try {
-      *last = preconditioner == "jacobi" ? solve_with(method, *s, lc::jacobi(s->A))
-                                         : solve_with(method, *s, lc::ilu0(s->A));
+      if (to_the_end || !M) M.emplace(make(s.A));
     } catch (const lc::numeric_error& zero_pivot) {
       throw bench::unsuitable(zero_pivot.what());
     }
-    if (!last->converged()) throw bench::unsuitable((std::ostringstream() << *last).str());
+    const lc::solve_options options{.rtol = wanted.tolerance(),
+                                    .max_iterations = wanted.most_iterations(),
+                                    .restart = bench::gmres_restart,
+                                    .zero_guess = true,
+                                    .workspace = to_the_end ? nullptr : &memory};
+    last = wanted.method == "cg"         ? lc::cg(s.A, s.y, s.x, *M, options)
+           : wanted.method == "bicgstab" ? lc::bicgstab(s.A, s.y, s.x, *M, options)
+                                         : lc::gmres(s.A, s.y, s.x, *M, options);
+    if (last.status != (to_the_end ? lc::status::converged : lc::status::iteration_limit))
+      throw bench::unsuitable((std::ostringstream() << last).str());
+    if (to_the_end) M.reset();
   };
-  const auto inspect = [=, a = job.matrix] {
-    return bench::inspect_solution(a, s->x.local(), s->x.first(), last->iterations);
+  const auto inspect = [kept, a = job.matrix] {
+    return kept->wanted.inspect(a, bench::gathered(kept->s.x.local(), kept->s.x.first(), a.cols),
+                                kept->last.iterations, kept->last.relative_residual);
   };
-  return {run, inspect, s->setup_seconds, [s] { std::ranges::fill(s->x.local(), 0.0); }};
+  return {run, inspect, kept->s.setup_seconds};
+}
+
+template <class Storage>
+bench::trial solve(const bench::job& job) {
+  const std::string name = bench::solve_request(job).preconditioner;
+  if (name == "ic0") return solve_with(job, [](const auto& A) { return lc::ic0<Storage>(A); });
+  if (name == "ilu0") return solve_with(job, [](const auto& A) { return lc::ilu0<Storage>(A); });
+  return solve_with(job, [](const auto& A) { return lc::jacobi<Storage>(A); });
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
   const lc::mpi::environment mpi(argc, argv);
-  return bench::serve(argc, argv, {lc::build_info(), {{"solve", solve}}}, bench::world_team());
+  return bench::serve(argc, argv, {lc::build_info(), {{"solve", solve<double>}, {"float", solve<float>}}},
+                      bench::world_team());
 }

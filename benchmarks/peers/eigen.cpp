@@ -1,8 +1,9 @@
 // Eigen, on threads where it uses them.
+#include <Eigen/IterativeLinearSolvers>
 #include <Eigen/SparseCore>
 
 #include "../harness/entries.hpp"
-#include "../harness/serve.hpp"
+#include "../harness/solve.hpp"
 
 namespace {
 
@@ -71,6 +72,43 @@ bench::trial assembly(const bench::job& job) {
   return {.run = run, .inspect = inspect, .reset = [A] { sparse().swap(*A); }};
 }
 
+template <class Solver>
+bench::trial solve_with(const bench::job& job) {
+  struct state {
+    bench::solve_request wanted;
+    sparse A;
+    std::vector<double> b;
+    std::vector<double> x;
+    std::size_t iterations = 0;
+  };
+  const bench::workload& a = job.matrix;
+  const auto rows = static_cast<Eigen::Index>(a.rows);
+  const Eigen::Map<const sparse> given(rows, rows, std::ssize(a.values), a.offsets.data(), a.columns.data(),
+                                       a.values.data());
+  const auto s = std::make_shared<state>(
+      state{bench::solve_request(job), given, std::vector<double>(a.rows, 1), std::vector<double>(a.rows)});
+  const auto run = [s] {
+    Solver solver(s->A);
+    solver.setTolerance(s->wanted.tolerance());
+    solver.setMaxIterations(s->wanted.most_iterations());
+    view(s->x) = solver.solve(view(s->b));
+    s->iterations = static_cast<std::size_t>(solver.iterations());
+    if (solver.info() != Eigen::Success) throw bench::unsuitable("it did not converge");
+  };
+  return {run, [s, a] { return s->wanted.inspect(a, s->x, s->iterations, 0); }};
+}
+
+/// Eigen has no ILU(0). Its incomplete Cholesky keeps as many entries as IC(0), but the largest ones.
+bench::trial solve(const bench::job& job) {
+  constexpr int whole = Eigen::Lower | Eigen::Upper;
+  using cholesky = Eigen::IncompleteCholesky<double, Eigen::Lower, Eigen::NaturalOrdering<int>>;
+  const bench::solve_request wanted(job);
+  if (wanted.method == "bicgstab") return solve_with<Eigen::BiCGSTAB<sparse>>(job);
+  if (wanted.preconditioner == "ic0")
+    return solve_with<Eigen::ConjugateGradient<sparse, whole, cholesky>>(job);
+  return solve_with<Eigen::ConjugateGradient<sparse, whole>>(job);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -78,6 +116,7 @@ int main(int argc, char** argv) {
                       {"Eigen " EIGEN_VERSION_STRING " (-O3 -march=native)",
                        {{"product", product<false>},
                         {"symmetric product", product<true>},
+                        {"solve", solve},
                         {"triplets", assembly<false>},
                         {"sorted triplets", assembly<true>}}});
 }

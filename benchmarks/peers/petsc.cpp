@@ -1,7 +1,10 @@
 // PETSc's products and solves, on one rank or several.
 #include "petsc.hpp"
 
+#include <optional>
+
 #include "../harness/heat.hpp"
+#include "../harness/solve.hpp"
 
 namespace {
 
@@ -17,46 +20,70 @@ bench::trial product(const bench::job& job) {
   return {[s] { check(MatMult(s->A, s->x, s->y)); }, inspect, s->setup_seconds};
 }
 
-/// The parameter is a method, a preconditioner and a format. The time includes the preconditioner's set-up.
+class solver {
+ public:
+  solver(const bench::solve_request& wanted, Mat A) {
+    check(KSPCreate(PETSC_COMM_WORLD, &handle_));
+    check(KSPSetOperators(handle_, A, A));
+    check(KSPSetType(handle_, wanted.method == "bicgstab" ? KSPBCGS : wanted.method.c_str()));
+    check(KSPGMRESSetRestart(handle_, bench::gmres_restart));
+    check(KSPSetPCSide(handle_, wanted.method == "cg" ? PC_LEFT : PC_RIGHT));
+    check(KSPSetNormType(handle_, KSP_NORM_UNPRECONDITIONED));
+    check(KSPSetTolerances(handle_, wanted.tolerance(), 0, PETSC_UNLIMITED, wanted.most_iterations()));
+    PC preconditioner = nullptr;
+    check(KSPGetPC(handle_, &preconditioner));
+    const PCType type = wanted.preconditioner == "ilu0"  ? PCILU
+                        : wanted.preconditioner == "ic0" ? PCICC
+                                                         : PCJACOBI;
+    if (wanted.preconditioner != "jacobi" && bench::world_team().size > 1) {
+      check(PCSetType(preconditioner, PCBJACOBI));
+      check(KSPSetUp(handle_));
+      KSP* blocks = nullptr;
+      check(PCBJacobiGetSubKSP(preconditioner, nullptr, nullptr, &blocks));
+      check(KSPGetPC(blocks[0], &preconditioner));
+    }
+    check(PCSetType(preconditioner, type));
+  }
+  solver(const solver&) = delete;
+  solver& operator=(const solver&) = delete;
+  ~solver() { KSPDestroy(&handle_); }
+
+  [[nodiscard]] KSP handle() const { return handle_; }
+
+ private:
+  KSP handle_ = nullptr;
+};
+
 bench::trial solve(const bench::job& job) {
   struct state {
-    std::string method;
-    std::string preconditioner;
-    std::unique_ptr<linear_system> system;
-    KSPConvergedReason reason = KSP_CONVERGED_ITERATING;
+    bench::solve_request wanted;
+    linear_system system;
+    std::optional<solver> method;
     PetscInt iterations = 0;
+    PetscReal residual = 0;
+
+    explicit state(const bench::job& given) : wanted(given), system(given.matrix, wanted.format) {}
   };
-  const auto s = std::make_shared<state>();
-  std::string format;
-  std::istringstream words(job.parameter);
-  std::getline(words >> s->method >> s->preconditioner, format);
-  s->system = std::make_unique<linear_system>(job.matrix, format);
-  check(VecSet(s->system->y, 1));
+  const auto s = std::make_shared<state>(job);
+  check(VecSet(s->system.y, 1));
   const auto run = [s] {
-    KSP solver = nullptr;
-    PC preconditioner = nullptr;
-    check(KSPCreate(PETSC_COMM_WORLD, &solver));
-    check(KSPSetOperators(solver, s->system->A, s->system->A));
-    check(KSPSetType(solver, s->method == "bicgstab" ? KSPBCGS : s->method.c_str()));
-    check(KSPGMRESSetRestart(solver, bench::gmres_restart));
-    check(KSPSetPCSide(solver, s->method == "cg" ? PC_LEFT : PC_RIGHT));
-    check(KSPSetNormType(solver, KSP_NORM_UNPRECONDITIONED));
-    check(KSPSetTolerances(solver, bench::solve_tolerance, 0, PETSC_UNLIMITED, bench::most_iterations));
-    check(KSPGetPC(solver, &preconditioner));
-    // Block Jacobi's default is ILU(0) on a block for each rank.
-    const PCType ilu0 = bench::world_team().size == 1 ? PCILU : PCBJACOBI;
-    check(PCSetType(preconditioner, s->preconditioner == "ilu0" ? ilu0 : s->preconditioner.c_str()));
-    check(KSPSolve(solver, s->system->y, s->system->x));
-    check(KSPGetConvergedReason(solver, &s->reason));
-    check(KSPGetIterationNumber(solver, &s->iterations));
-    check(KSPDestroy(&solver));
-    if (s->reason < 0) throw bench::unsuitable(KSPConvergedReasons[s->reason]);
+    const bool to_the_end = s->wanted.iterations == 0;
+    if (!s->method) s->method.emplace(s->wanted, s->system.A);
+    KSPConvergedReason reason = KSP_CONVERGED_ITERATING;
+    check(KSPSolve(s->method->handle(), s->system.y, s->system.x));
+    check(KSPGetConvergedReason(s->method->handle(), &reason));
+    check(KSPGetIterationNumber(s->method->handle(), &s->iterations));
+    check(KSPGetResidualNorm(s->method->handle(), &s->residual));
+    if (to_the_end) s->method.reset();
+    if (to_the_end ? reason < 0 : reason != KSP_DIVERGED_ITS)
+      throw bench::unsuitable(KSPConvergedReasons[reason]);
   };
   const auto inspect = [s, a = job.matrix] {
-    return bench::inspect_solution(a, local_part(s->system->x), s->system->cols.first,
-                                   static_cast<std::size_t>(s->iterations));
+    return s->wanted.inspect(a, bench::gathered(local_part(s->system.x), s->system.cols.first, a.cols),
+                             static_cast<std::size_t>(s->iterations),
+                             s->residual / std::sqrt(static_cast<double>(a.rows)));
   };
-  return {run, inspect, s->system->setup_seconds};
+  return {run, inspect, s->system.setup_seconds};
 }
 
 /// The parameter is m and a format.
