@@ -29,6 +29,7 @@ executable('bench_policies', 'cluster/policies.cpp', 'cluster/heap.cpp', 'cluste
   dependencies: lacuna_mpi_dep,
 )
 if cblas_dep.found()
+  executable('bench_products', 'cluster/products.cpp', dependencies: lacuna_mpi_dep, kwargs: tuned)
   executable('bench_dense', 'own/dense.cpp', dependencies: lacuna_dep, kwargs: tuned)
   executable('bench_lu', 'own/lu.cpp', dependencies: lacuna_dep, kwargs: tuned)
   executable('bench_ring', 'own/ring.cpp', dependencies: lacuna_mpi_dep, kwargs: tuned)

@@ -3,7 +3,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from cluster import policies, scaling, trials
+from cluster import policies, products, scaling, trials
 from cluster.simulator import WORK
 from driver.build import TOP, Failure
 
@@ -15,6 +15,7 @@ STUDIES = {
     "grid": (trials.PROGRAM, policies.grid),
     "scattered": (trials.PROGRAM, policies.scattered),
     "reductions": (trials.PROGRAM, policies.reductions),
+    "products": (products.PROGRAM, products.products),
 }
 
 

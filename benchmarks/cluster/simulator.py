@@ -84,7 +84,9 @@ def require_simgrid():
 class Program:
     """An MPI program that prints lines of JSON. Its results are kept in a file, for a run that resumes."""
 
-    def __init__(self, name, sources):
+    def __init__(self, name, sources, flags=(), settings=None):
+        self.flags = flags
+        self.settings = settings or {}
         self.path = WORK / name
         self.sources = [HERE / source for source in sources]
         self.journal = WORK / f"{name}.json"
@@ -93,7 +95,7 @@ class Program:
     def build(self):
         require_simgrid()
         WORK.mkdir(parents=True, exist_ok=True)
-        call("smpicxx", *FLAGS, *self.sources, "-o", self.path)
+        call("smpicxx", *FLAGS, *self.sources, *self.flags, "-o", self.path)
         self.journal.write_text("{}")
 
     def resume(self):
@@ -116,7 +118,7 @@ class Program:
         """The lines, or else the text of the error."""
         (WORK / "platform.xml").write_text(network.platform(ranks, timed_at or 1))
         (WORK / "hosts").write_text("".join(f"host{rank}\n" for rank in range(ranks)))
-        settings = {**SETTINGS, "smpi/simulate-computation": "yes" if timed_at else "no",
+        settings = {**SETTINGS, **self.settings, "smpi/simulate-computation": "yes" if timed_at else "no",
                     "surf/precision": network.resolution,
                     **{f"smpi/{call}": f"0:{network.overhead}:0" for call in ("os", "ois", "or")}}
         command = ["smpirun", "-quiet", "-np", ranks, "-platform", "platform.xml", "-hostfile", "hosts",

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <functional>
 #include <map>
+#include <memory>
 #include <stdexcept>
 #include <string>
 
@@ -33,6 +34,16 @@ struct job {
   std::string parameter;  ///< from the driver, for a variant that takes one
   std::size_t threads = 1;
 };
+
+/// One `Operands` for all the variants that are set up on a workload, since where the pages fall may change
+/// the time more than the variants do.
+template <class Operands>
+std::shared_ptr<Operands> shared(const job& given) {
+  static std::weak_ptr<Operands> last;
+  auto found = last.lock();
+  if (!found) last = found = std::make_shared<Operands>(given);
+  return found;
+}
 
 /// Thrown by a variant that rightly refuses a workload. Any other exception fails the benchmark.
 struct unsuitable : std::runtime_error {

@@ -16,20 +16,12 @@ struct operands {
       : A(bench::rows_of(job.matrix), {.threads = job.threads}),
         x(bench::operand(A.cols())),
         y(bench::unwritten(A.rows())) {}
-
-  /// Both ways work on the same memory, since where the pages fall changes the time more than they do.
-  static std::shared_ptr<operands> shared(const bench::job& job) {
-    static std::weak_ptr<operands> last;
-    auto found = last.lock();
-    if (!found) last = found = std::make_shared<operands>(job);
-    return found;
-  }
 };
 
 /// The parameter is "plain", "graph", or "waiting" for a graph in which the product waits for an empty node.
 template <lc::storage_format Format>
 bench::trial product(const bench::job& job) {
-  const auto s = operands<Format>::shared(job);
+  const auto s = bench::shared<operands<Format>>(job);
   const auto g = std::make_shared<lc::dataflow::graph>(job.threads);
   const auto node = lc::dataflow::add_multiply(*g, "y = A x", s->A, s->x, s->y);
   if (job.parameter == "waiting") node.after(g->add("start", [] {}));

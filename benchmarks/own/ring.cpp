@@ -32,26 +32,27 @@ struct operands {
 
 template <class Precision>
 bench::trial trial_of(const std::shared_ptr<operands<Precision>>& s, std::function<void()> run) {
-  const auto inspect = [s] {
+  const auto reset = [s] { std::ranges::fill(s->C.local().footprint(), 0.0F); };
+  const auto inspect = [s, run, reset] {
+    reset();
+    run();
     return bench::findings{bench::dense_error(s->n, bench::consecutive(0, s->n),
                                               bench::consecutive(s->C.first(), s->C.columns().size()),
                                               s->C.local())};
   };
-  return {.run = std::move(run), .inspect = inspect, .reset = [s] {
-            std::ranges::fill(s->C.local().footprint(), 0.0F);
-          }};
+  return {.run = std::move(run), .inspect = inspect, .reset = reset};
 }
 
 template <class Comm, class Precision = double>
 bench::trial ring(const bench::job& job) {
-  const auto s = std::make_shared<operands<Precision>>(job);
+  const auto s = bench::shared<operands<Precision>>(job);
   return trial_of(s, [s] { lc::ring_multiply<Comm>(s->A, s->B, s->C); });
 }
 
 /// Each rank has all of A from the start.
 template <class T, auto Gemm>
 bench::trial local_products(const bench::job& job) {
-  const auto s = std::make_shared<operands<T>>(job);
+  const auto s = bench::shared<operands<T>>(job);
   lc::dense_matrix<T> whole(s->n, s->n);
   whole.generate([&](std::size_t i, std::size_t j) { return static_cast<T>(bench::left_entry(s->n, i, j)); });
   return trial_of(s, [s, whole = std::move(whole)] {

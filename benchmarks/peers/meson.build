@@ -37,7 +37,7 @@ scalapack_dep = cpp.find_library('scalapack', dirs: libraries, required: false)
 openblas_dep = dependency('openblas', required: false, kwargs: lookup)
 if scalapack_dep.found() and openblas_dep.found()
   executable('bench_scalapack', 'scalapack.cpp',
-    dependencies: [openblas_dep, scalapack_dep, mpi_dep, dependency('dl')],
+    dependencies: [openblas_dep, scalapack_dep, mpi_dep, petsc_dep.partial_dependency(compile_args: true), dependency('dl')],
     export_dynamic: true,
     include_directories: '../../include',
     link_with: harness,

@@ -50,17 +50,24 @@ int grid_rows(const std::string& shape, int ranks) {
   return rows;
 }
 
+/// On huge pages and shared by the variants, as lacuna's matrices are.
+struct arrays {
+  lacuna::buffer<double> a;
+  lacuna::buffer<double> b;
+  lacuna::buffer<double> c;
+
+  explicit arrays(const bench::job& /*job*/) {}
+};
+
 struct operands {
   int n = 0;
   int panel = 0;
   std::array<int, 9> layout{};
   std::vector<std::size_t> rows;
   std::vector<std::size_t> cols;
-  lacuna::buffer<double> a;  // on huge pages, as lacuna's matrices are
-  lacuna::buffer<double> b;
-  lacuna::buffer<double> c;
+  std::shared_ptr<arrays> held;
 
-  explicit operands(const bench::job& job) {
+  explicit operands(const bench::job& job) : held(bench::shared<arrays>(job)) {
     int block = 0;
     std::string shape;
     std::istringstream(job.parameter) >> n >> block >> panel >> shape;
@@ -76,7 +83,11 @@ struct operands {
     rows = cyclic(n, block, row, down);
     cols = cyclic(n, block, col, across);
     layout = {1, context, n, n, block, block, 0, 0, std::max(1, static_cast<int>(rows.size()))};
-    for (auto* each : {&a, &b, &c}) each->resize(rows.size() * cols.size());
+  }
+
+  void reset() const {
+    auto& [a, b, c] = *held;
+    for (auto* each : {&a, &b, &c}) each->assign(rows.size() * cols.size(), 0);
     for (std::size_t k = 0; k < rows.size() * cols.size(); ++k) {
       a[k] = bench::left_entry(static_cast<std::size_t>(n), rows[k % rows.size()], cols[k / rows.size()]);
       b[k] = bench::right_entry(static_cast<std::size_t>(n), rows[k % rows.size()], cols[k / rows.size()]);
@@ -90,15 +101,18 @@ bench::trial product(const bench::job& job) {
     const int first = 1;
     const double one = 1;
     panel_width = s->panel;
-    pdgemm_("N", "N", &s->n, &s->n, &s->n, &one, s->a.data(), &first, &first, s->layout.data(), s->b.data(),
-            &first, &first, s->layout.data(), &one, s->c.data(), &first, &first, s->layout.data());
+    pdgemm_("N", "N", &s->n, &s->n, &s->n, &one, s->held->a.data(), &first, &first, s->layout.data(),
+            s->held->b.data(), &first, &first, s->layout.data(), &one, s->held->c.data(), &first, &first,
+            s->layout.data());
   };
-  const auto inspect = [s] {
+  const auto inspect = [s, run] {
+    s->reset();
+    run();
     return bench::findings{
         bench::dense_error(static_cast<std::size_t>(s->n), s->rows, s->cols,
-                           [&](std::size_t i, std::size_t j) { return s->c[j * s->rows.size() + i]; })};
+                           [&](std::size_t i, std::size_t j) { return s->held->c[j * s->rows.size() + i]; })};
   };
-  return {.run = run, .inspect = inspect, .reset = [s] { std::ranges::fill(s->c, 0.0); }};
+  return {.run = run, .inspect = inspect, .reset = [s] { s->reset(); }};
 }
 
 /// Names the library that ScaLAPACK's calls of dgemm reach.

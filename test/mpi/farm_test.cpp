@@ -199,6 +199,15 @@ TEST_CASE("the farm product collects all, a part or none of C") {
   }
 }
 
+TEST_CASE("the farm product can use a B that every rank holds") {
+  const farm workers = farms()[1];
+  const lc::dense_matrix<lc::mixed<float, double>> A{{1, 2}, {3, 4}, {5, 6}, {7, 8}};
+  const matrix B{{1}, {10}};
+  matrix C(4, 1);
+  lc::farm_multiply(workers, A, lc::on_every_rank(B), C);
+  if (workers.is_root()) CHECK(std::ranges::equal(C.view().footprint(), std::array{21.0, 43.0, 65.0, 87.0}));
+}
+
 TEST_CASE("wrong shapes for the farm product are an error on all ranks") {
   const farm workers(world());
   const lc::dense_matrix<lc::mixed<float, double>> A(2, 3);
@@ -207,5 +216,8 @@ TEST_CASE("wrong shapes for the farm product are an error on all ranks") {
   check_error([&] { lc::farm_multiply(workers, A, matrix(3, 5), C); }, {"2 x 5", "0 x 0"});
   CHECK(summed(lc::farm_multiply(workers, A, matrix(3, 5), C, lc::collect::none).size()) > 0);
   C = {2, 5};
+  const matrix B(3, ranks::is_last() ? 4 : 5);
+  if (ranks::size() > 1)
+    check_error([&] { lc::farm_multiply(workers, A, lc::on_every_rank(B), C); }, {"3 x 5", "3 x 4"});
   check_error([&] { lc::farm_multiply(workers, A, matrix(3, 5), C, {1, 3}); }, {"rows [1, 3)", "2 x 5"});
 }

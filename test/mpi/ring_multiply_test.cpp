@@ -136,7 +136,7 @@ TEST_CASE("blocks too long for MPI to buffer go round the ring") {
   for (const subject run : all_policies) check_product(run, seeded(20'000, 5, 4, false));
 }
 
-TEST_CASE("blocks travel in their storage precision, and a rank makes room for two") {
+TEST_CASE("blocks travel in their storage precision, and a rank makes room for two, once") {
   const std::size_t n = 48;  // which 1 to 4 ranks divide
   lc::column_blocks<in_half> A(world(), 100 * n, n);
   lc::column_blocks<double> B(world(), n, n);
@@ -144,18 +144,23 @@ TEST_CASE("blocks travel in their storage precision, and a rank makes room for t
   A.generate([](std::size_t, std::size_t) { return 0.5; });
   B.generate([](std::size_t, std::size_t) { return 3; });
   C.generate([](std::size_t, std::size_t) { return NAN; });
-  lc::ring_multiply(2, A, B, 0, C);
+  // The threads make their widened tiles here.
+  lc::multiply(A.local(), B.local().block({0, A.columns().size()}, {0, B.columns().size()}),
+               lc::dense_matrix<double>(A.rows(), B.columns().size()));
   const std::size_t sent = world().counters().bytes;
   const std::size_t allocated = support::allocated_bytes();
+  lc::ring_multiply(2, A, B, 0, C);
+  const std::size_t first = support::allocated_bytes() - allocated;
   lc::ring_multiply(2, A, B, -2, C);
-  const std::size_t room = support::allocated_bytes() - allocated;
-  const std::size_t block = A.local().footprint().size_bytes();
-  CHECK(world().counters().bytes - sent == (ranks::size() - 1) * 2 * A.rows() * (n / ranks::size()));
-  CHECK(room <= 2 * block + 1000);
+  const std::size_t second = support::allocated_bytes() - allocated - first;
+  const std::size_t block = 2 * A.rows() * (n / ranks::size());
+  CHECK(world().counters().bytes - sent == 2 * (ranks::size() - 1) * block);
+  CHECK(first <= 2 * block + 1000);
+  CHECK(second <= 100);
   CHECK(std::ranges::count(C.local().footprint(), -3.0 * n) == std::ssize(C.local().footprint()));
 }
 
-// Hidden, as it needs 14 GB on 2 ranks.
+// Hidden, as it needs 18 GB on 2 ranks.
 TEST_CASE("blocks above 2 GiB go round the ring", "[.large]") {
   const std::size_t m = 1 << 15;
   const std::size_t each = (1 << 14) + 3;

@@ -18,7 +18,8 @@ def pdgemm(grid, block, panel):
 
 
 ENTRANTS = [
-    *(Entrant(name, Program("ring", ranks=True), name, "{order}") for name in OWN),
+    # One-sided and shared windows would push each other out of the pool in every round.
+    *(Entrant(name, Program("ring", ranks=True), name, "{order}", on_request="window" in name) for name in OWN),
     *(pdgemm(grid, block, panel) for grid in ["wide", "tall", "square"] for block in [32, 64, 128, 256, 512]
       for panel in sorted({STOCK_PANEL, block})),
 ]

@@ -116,12 +116,10 @@ class dense_view {
 
   /// The same for some of the rows, on this thread.
   void apply_rows(index_range rows, const product<value_type>& p, bool conjugated = false) const {
-    constexpr std::size_t cached_bytes = std::size_t{8} << 20U;
-    const product<value_type> marked = p.from_memory(rows_ * cols_ * sizeof(element_type) > cached_bytes);
     const detail::dense_lines<value_type, std::remove_const_t<element_type>> lines(data_, stride_,
                                                                                    conjugated);
-    if (layout_ == order::row_major) return lines.multiply_rows(rows, cols_, marked);
-    lines.multiply_columns(rows, cols_, marked);
+    if (layout_ == order::row_major) return lines.multiply_rows(rows, cols_, p);
+    lines.multiply_columns(rows, cols_, p);
   }
 
  private:

@@ -159,7 +159,7 @@ class dense_lu {
         detail::lapack_factor(factors_.view(), pivots_);
       }
     }
-    lost_pivot_ = detail::pivot_check<T>(factors_, options_.singular_tolerance).lost_pivot(threads_);
+    lost_pivot_ = detail::pivot_check<T>(factors_, options_.singular_tolerance).lost_pivot(graph_.threads());
     factored_ = true;
   }
 

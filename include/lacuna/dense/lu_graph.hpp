@@ -50,6 +50,8 @@ class lu_graph {
     plan_ = dataflow::plan(tasks_.size(), edges, threads, {}, dataflow::priority::lowest);
   }
 
+  [[nodiscard]] std::size_t threads() const { return plan_.threads(); }
+
   /// Factors a column-major matrix in place.
   template <number T>
   void run(dense_view<T> a, std::span<local_index> pivots) const {

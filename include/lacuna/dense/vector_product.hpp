@@ -16,26 +16,29 @@ class dense_lines {
       : data_(data), stride_(stride), conjugated_(conjugated) {}
 
   /// The lines are rows: each is an inner product with x.
-  void multiply_rows(index_range rows, std::size_t cols, const product<T>& given) const {
-    const product<T> p = given;
-    const std::size_t ahead = lookahead(cols);
-    for (std::size_t i = rows.first; i < rows.last; i += together) {
-      // Past the end, the last row stands in.
+  void multiply_rows(index_range rows, std::size_t cols, const product<T> p) const {
+    const std::size_t gap = divide_up(rows.size(), together);
+    for (std::size_t i = rows.first; i < rows.first + gap; ++i) {
+      // Past the end, the first row stands in.
       std::array<const Stored*, together> row;
-      for (std::size_t r = 0; r < together; ++r) row[r] = data_ + std::min(i + r, rows.last - 1) * stride_;
+#pragma GCC unroll 8
+      for (std::size_t r = 0; r < together; ++r)
+        row[r] = data_ + (i + r * gap < rows.last ? i + r * gap : i) * stride_;
       std::size_t j = 0;
       const auto sums = [&]<std::size_t N>(std::array<pack<T, N>, together> sum) {
         for (; j + N <= cols; j += N) {
           const auto x = pack<T, N>::load(p.x() + j);
 #pragma GCC unroll 8
-          for (std::size_t r = 0; r < together; ++r) sum[r] = sum[r] + load<N>(row[r] + j, p, ahead) * x;
+          for (std::size_t r = 0; r < together; ++r) sum[r] = sum[r] + load<N>(row[r] + j) * x;
         }
         return sum;
       };
       const auto most = sums(std::array<pack<T, width>, together>{});
       const auto rest = sums(std::array<pack<T, 1>, together>{});
-      for (std::size_t r = 0; r < std::min(together, rows.last - i); ++r)
-        p.set(i + r, most[r].sum() + rest[r].sum());
+#pragma GCC unroll 8
+      for (std::size_t r = 0; r < together; ++r) {
+        if (i + r * gap < rows.last) p.set(i + r * gap, most[r].sum() + rest[r].sum());
+      }
     }
   }
 
@@ -44,47 +47,44 @@ class dense_lines {
     alignas(cache_line) std::array<T, 1 + 32'767 / sizeof(T)> sums;
     for_each_piece(rows, sums.size(), [&](index_range some) {
       std::fill_n(sums.begin(), some.size(), T(0));
-      std::size_t j = 0;
-      for (; j + together <= cols; j += together) add_columns<together>(some, j, p, sums.data());
-      for (; j < cols; ++j) add_columns<1>(some, j, p, sums.data());
+      const std::size_t gap = cols / together;
+      for (std::size_t j = 0; j < gap; ++j) add_columns<together>(some, j, gap, p.x(), sums.data());
+      for (std::size_t j = together * gap; j < cols; ++j) add_columns<1>(some, j, 0, p.x(), sums.data());
       for_each_lanes<T>(some, [p, from = sums.data(), some]<std::size_t N>(lanes<N> i) {
         p.set(i.first, pack<T, N>::load(from + (i.first - some.first)));
       });
     });
   }
 
-  /// Ranges of rows that start at multiples of this give the same bits as one range.
+ private:
+  // Lines that are read at once. They lie far apart, so that each is part of one long stream, which the
+  // hardware's prefetcher follows better than it follows any hint.
+  static constexpr std::size_t together = 4;
   static constexpr std::size_t width = register_lanes<T> == 1 ? 1 : cache_line / sizeof(T);
 
- private:
-  static constexpr std::size_t together = 4;
-
-  // In bytes: the same place in the next group of lines, unless that would fall out of the cache again.
-  [[nodiscard]] std::size_t lookahead(std::size_t length) const {
-    return length * sizeof(Stored) <= 65'536 ? together * stride_ * sizeof(Stored) : vector_lookahead;
-  }
-
   template <std::size_t N>
-  [[gnu::always_inline]] pack<T, N> load(const Stored* from, const product<T>& p, std::size_t ahead) const {
-    if constexpr (N > 1) p.prefetch(from, ahead);
+  [[gnu::always_inline]] pack<T, N> load(const Stored* from) const {
     const auto values = pack<T, N>::load(from);
     return complex_number<T> && conjugated_ ? values.conjugate() : values;
   }
 
+  // Columns j, j + gap and so on.
   template <std::size_t Count>
-  void add_columns(index_range rows, std::size_t j, const product<T> p, T* sums) const {
+  void add_columns(index_range rows, std::size_t j, std::size_t gap, const T* x, T* sums) const {
     const dense_lines self = *this;
-    const Stored* const corner = data_ + j * stride_ + rows.first;
-    const std::size_t ahead = lookahead(rows.size());
-    std::array<T, Count> x;
-    std::copy_n(p.x() + j, Count, x.begin());
+    std::array<const Stored*, Count> column;
+    std::array<T, Count> factor;
+#pragma GCC unroll 8
+    for (std::size_t c = 0; c < Count; ++c) {
+      column[c] = data_ + (j + c * gap) * stride_ + rows.first;
+      factor[c] = x[j + c * gap];
+    }
     std::size_t i = 0;
     const auto add = [&]<std::size_t N>(pack<T, N> sum) {
       for (; i + N <= rows.size(); i += N) {
         sum = pack<T, N>::load(sums + i);
 #pragma GCC unroll 8
-        for (std::size_t c = 0; c < Count; ++c)
-          sum = sum + x[c] * self.template load<N>(corner + c * self.stride_ + i, p, ahead);
+        for (std::size_t c = 0; c < Count; ++c) sum = sum + factor[c] * self.template load<N>(column[c] + i);
         sum.store(sums + i);
       }
     };

@@ -119,6 +119,9 @@ class column_blocks {
     local_.apply_transposed(p.with_x(partial_->collect(p.x())), conjugated);
   }
 
+  /// For the ring product: keeps its buffers alive while this matrix is.
+  void keep(std::shared_ptr<const void> ring_room) { ring_room_ = std::move(ring_room); }
+
  private:
   static partition split_rows(std::size_t rows, const partition& columns) {
     columns.group().require_same_everywhere(rows, "the number of rows");
@@ -154,6 +157,7 @@ class column_blocks {
   dense_matrix<Precision> local_;
   // Products are collective, so they come one at a time, and copies can share this.
   std::shared_ptr<detail::partial_vectors<T>> partial_;
+  std::shared_ptr<const void> ring_room_;
 };
 
 }  // namespace lacuna::inline LACUNA_ABI

@@ -68,6 +68,7 @@ struct overlap {
       post_.receive(arriving_, pattern_.previous());
       post_.send(block, pattern_.next());
       post_.start();
+      post_.nudge();
     }
 
     std::span<const std::byte> finish() {

@@ -1,8 +1,10 @@
 // The communication axis. A policy moves bytes, and knows no format or precision.
 #pragma once
 
+#include <array>
 #include <concepts>
 #include <cstdint>
+#include <memory>
 #include <span>
 
 #include <lacuna/mpi/exchange_pattern.hpp>
@@ -33,11 +35,16 @@ concept comm_policy =
       { plan.finish() } -> std::same_as<std::span<const std::byte>>;
     };
 
+/// Two buffers for arriving blocks.
+using ring_room = std::array<buffer<std::byte>, 2>;
+
 /// What a ring of ranks needs to pass blocks round.
 struct rotation_pattern {
   mpi::communicator group;
   std::size_t largest_block;  ///< in bytes
   int tag;
+  /// Memory that a rotation may grow and use, and that may outlast it.
+  std::shared_ptr<ring_room> room = std::make_shared<ring_room>();
 
   /// This rank's neighbours.
   [[nodiscard]] std::size_t next() const { return (group.rank() + 1) % group.size(); }

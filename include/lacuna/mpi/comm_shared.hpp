@@ -90,7 +90,7 @@ class shared_rotation {
     if (next_ == nullptr) return;
     // Once it has started this round, it is done with the block of the round before the last.
     window_.await(next_->started, round_);
-    std::ranges::copy(block, next_->slot(round_));
+    std::copy_n(block.data(), block.size(), next_->slot(round_));
     pattern_.group.counters().count_sent(block.size());
     window_.own().passed_on.store(round_, std::memory_order_release);
   }

@@ -125,7 +125,7 @@ class window_rotation {
     const std::size_t spare = ++round_ % 2 * stride_;
     arriving_ = {window_.data() + spare, incoming};
     if (by_ == way::get && block.data() != window_.data() + in_use)
-      std::ranges::copy(block, window_.data() + in_use);
+      std::copy_n(block.data(), block.size(), window_.data() + in_use);
     window_.open();
     if (by_ == way::put) return window_.put(block, pattern_.next(), spare);
     window_.get(arriving_, pattern_.previous(), in_use);

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include <lacuna/dense/dense_matrix.hpp>
-#include <lacuna/dense/dense_product.hpp>
+#include <lacuna/dense/dense_nodes.hpp>
 #include <lacuna/mpi/farm.hpp>
 
 namespace lacuna::inline LACUNA_ABI {
@@ -21,6 +21,16 @@ struct dense_rows {
   index_range rows;
   dense_matrix<Precision> values;
 };
+
+/// A view of a matrix that every rank holds, with the same entries.
+template <class Precision>
+struct replicated : dense_view<Precision> {};
+
+/// Says that of a B, which `farm_multiply` then need not send.
+template <dataflow::lasting_dense B>
+auto on_every_rank(B&& b) {
+  return []<class Precision>(dense_view<Precision> view) { return replicated<Precision>{view}; }(b.view());
+}
 
 namespace detail {
 
@@ -42,6 +52,26 @@ template <storable Stored>
 dense_view<const Stored> read_rows(parcel_reader& in, std::size_t rows, std::size_t cols) {
   const auto layout = in.read<order>();
   return {in.take<Stored>(rows * cols), rows, cols, layout};
+}
+
+/// Collective: the root's `b` on every rank, where it is `rows` x `cols`. The copy lies in `room`.
+template <dense_operand B>
+auto held_everywhere(const mpi::farm& workers, const B& b, std::size_t rows, std::size_t cols,
+                     dense_matrix<dense_precision_t<B>>& room) {
+  using matrix = dense_matrix<dense_precision_t<B>>;
+  workers.group().agree([&] { room = workers.is_root() ? matrix(b) : matrix(rows, cols); });
+  workers.group().broadcast(room.view().footprint(), workers.root());
+  return read_only(room);
+}
+template <class Precision>
+auto held_everywhere(const mpi::farm& workers, const replicated<Precision>& b, std::size_t rows,
+                     std::size_t cols, dense_matrix<dense_precision_t<replicated<Precision>>>& /*room*/) {
+  workers.group().agree([&] {
+    if (b.rows() != rows || b.cols() != cols)
+      fail<argument_error>("the root's B is ", shape_text(rows, cols), ", but another is ",
+                           shape_text(b.rows(), b.cols()));
+  });
+  return read_only(b);
 }
 
 /// Collective: the `wanted` rows of every rank's blocks go up the tree, and into the root's `c`.
@@ -96,9 +126,8 @@ auto farm_multiply(const mpi::farm& workers, const dense_value_t<A>& alpha, cons
   } job{alpha, beta, a.rows(), a.cols(), b.cols(), collected};
   group.broadcast(std::span(&job, 1), workers.root());
 
-  dense_matrix<detail::dense_precision_t<B>> held;
-  group.agree([&] { held = workers.is_root() ? decltype(held)(b) : decltype(held)(job.inner, job.cols); });
-  group.broadcast(held.view().footprint(), workers.root());
+  dense_matrix<detail::dense_precision_t<B>> room;
+  const auto right = detail::held_everywhere(workers, b, job.inner, job.cols, room);
 
   const auto pack = [&](index_range rows, detail::parcel& out) {
     detail::write_rows(out, detail::read_only(a), rows);
@@ -115,8 +144,8 @@ auto farm_multiply(const mpi::farm& workers, const dense_value_t<A>& alpha, cons
     constexpr std::size_t strip = 512;
     detail::for_each_piece({0, job.cols}, strip, [&](index_range cols) {
       detail::within_block(rows.first, cols.first, [&] {
-        detail::threaded_product(job.alpha, left, detail::read_only(held).block({0, job.inner}, cols),
-                                 job.beta, out.block({0, rows.size()}, cols), a.threads());
+        detail::threaded_product(job.alpha, left, right.block({0, job.inner}, cols), job.beta,
+                                 out.block({0, rows.size()}, cols), a.threads());
       });
       serve();
     });

@@ -78,6 +78,16 @@ class messages {
     group_.counters().bytes += sent_.bytes;
   }
 
+  /// Lets MPI work on them for some microseconds. A long message moves only once its receiver has answered
+  /// the sender's notice, which MPI does within its own calls alone.
+  void nudge() {
+    constexpr int most_tries = 100;
+    const detail::waiting timer(group_.counters());
+    for (int tries = 0, done = 0; tries < most_tries && done == 0; ++tries)
+      detail::check_mpi(
+          MPI_Testall(detail::mpi_int(requests_.size()), requests_.data(), &done, MPI_STATUSES_IGNORE));
+  }
+
   void finish() { group_.wait(requests_); }
 
   /// Runs them once, and forgets them.

@@ -25,7 +25,7 @@ class ring_sums {
   using T = compute_t<Precision>;
 
  public:
-  explicit ring_sums(column_blocks<Precision>& c) : c_(&c) {}
+  explicit ring_sums(column_blocks<Precision>& c) : c_(&c) { c.keep(lasting_ring_room()); }
 
   void open() { sums_ = widened_in(room_, bare_view(c_->local())); }
   [[nodiscard]] dense_view<T> view() const { return sums_; }

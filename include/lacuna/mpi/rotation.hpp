@@ -1,8 +1,8 @@
 // Passing blocks round a ring of ranks: the parts that all policies and all users of a ring share.
 #pragma once
 
-#include <array>
 #include <exception>
+#include <memory>
 #include <optional>
 #include <span>
 
@@ -13,20 +13,33 @@ namespace lacuna::inline LACUNA_ABI::detail {
 /// The two buffers that arriving blocks alternate between. Two ranks need only one.
 class ring_buffers {
  public:
-  explicit ring_buffers(const rotation_pattern& pattern) : size_(pattern.group.size()) {
-    for (std::size_t k = 0; k < std::min(buffers_.size(), size_ - 1); ++k)
-      buffers_[k].resize(pattern.largest_block);
+  explicit ring_buffers(const rotation_pattern& pattern) : size_(pattern.group.size()), room_(pattern.room) {
+    for (std::size_t k = 0; k < std::min(room_->size(), size_ - 1); ++k) {
+      buffer<std::byte>& one = (*room_)[k];
+      if (one.size() >= pattern.largest_block) continue;
+      one = buffer<std::byte>();
+      one.resize(pattern.largest_block);
+    }
   }
 
   /// Room for an arriving block, in the buffer that `leaving` is not in.
   std::span<std::byte> room_beside(std::span<const std::byte> leaving, std::size_t bytes) {
-    return std::span(buffers_[size_ > 2 && leaving.data() == buffers_[0].data() ? 1 : 0]).first(bytes);
+    return std::span((*room_)[size_ > 2 && leaving.data() == (*room_)[0].data() ? 1 : 0]).first(bytes);
   }
 
  private:
   std::size_t size_;
-  std::array<buffer<std::byte>, 2> buffers_;
+  std::shared_ptr<ring_room> room_;
 };
+
+/// The one room of this thread's ring products, which lasts as long as anybody holds it. Fresh pages for each
+/// product would cost up to a third of its time.
+inline std::shared_ptr<ring_room> lasting_ring_room() {
+  static thread_local std::weak_ptr<ring_room> last;
+  std::shared_ptr<ring_room> room = last.lock();
+  if (!room) last = room = std::make_shared<ring_room>();
+  return room;
+}
 
 /// Is shown a block, and the rank that it came from.
 using block_hook = function_ref<void(std::size_t owner, std::span<const std::byte> block)>;
@@ -61,7 +74,7 @@ struct ring_trip {
 template <rotation_policy Comm>
 void make_trip(const mpi::communicator& group, const ring_trip& trip) {
   using rotation = typename Comm::rotation;
-  rotation_pattern pattern{group, 0, group.next_tag()};
+  rotation_pattern pattern{group, 0, group.next_tag(), lasting_ring_room()};
   for (std::size_t r = 0; r < group.size(); ++r)
     pattern.largest_block = std::max(pattern.largest_block, trip.bytes_of(r));
   constexpr bool collective = std::constructible_from<rotation, rotation_pattern, collective_setup>;
