@@ -8,7 +8,7 @@
 #include <lacuna/sparse/csr.hpp>
 
 #include "krylov/own_operator.hpp"
-#include "krylov/textbook.hpp"
+#include "support/systems.hpp"
 #include "support/allocations.hpp"
 #include "support/messages.hpp"
 
@@ -68,26 +68,6 @@ TEST_CASE("lambdas serve as operator and preconditioner") {
              {.max_iterations = 6});
     CHECK(distance(x, expected) < 1e-11);
   }
-}
-
-TEST_CASE("gmres keeps the textbook's residuals over a long cycle, however much it puts off") {
-  // A Toeplitz matrix that is far from normal, whose Hessenberg matrix is full.
-  constexpr std::size_t n = 200;
-  lc::triplets<double> entries(n, n);
-  for (std::size_t i = 0; i < n; ++i) {
-    if (i > 0) entries.add(i, i - 1, -1.0);
-    for (std::size_t j = i; j < std::min(n, i + 4); ++j) entries.add(i, j, 1.0);
-  }
-  const doubles b = support::exact_vector<double>(n);
-  const auto expected =
-      textbook::gmres({[&](const auto& x) { return support::product_of(entries, x); },
-                       [](const auto& r) { return r; }, support::widened(b), support::wide_vector(n), 150},
-                      n);
-  doubles x(n);
-  const lc::result r =
-      lc::gmres(matrix(entries), b, x, {.rtol = 0, .max_iterations = 150, .restart = n, .history = true});
-  for (std::size_t k = 0; k <= 150; ++k)
-    CHECK(r.history.at(k) == Approx(expected.residual[k]).epsilon(1e-4).margin(1e-9 * r.history[0]));
 }
 
 TEST_CASE("fgmres takes an inner solve as its preconditioner") {

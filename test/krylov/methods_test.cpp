@@ -164,3 +164,27 @@ TEST_CASE("the methods take the textbook's steps in long double") {
 TEST_CASE("the methods take the textbook's steps in a user's number type") {
   check_methods(solve_in<support::own_number>, false, 0x1p-52);
 }
+
+TEST_CASE("gmres keeps the textbook's residuals on a long system, whose basis it leaves oblique") {
+  // Copies of a Toeplitz matrix that is far from normal, whose Hessenberg matrix is full.
+  constexpr std::size_t n = 100;
+  constexpr std::size_t copies = 225;
+  using complex = std::complex<double>;
+  const auto toeplitz = [](std::size_t size) {
+    lc::triplets<complex> entries(size, size);
+    for (std::size_t i = 0; i < size; ++i) {
+      if (i % n > 0) entries.add(i, i - 1, complex(-1, 0.25));
+      for (std::size_t j = i; j < std::min(i - i % n + n, i + 4); ++j) entries.add(i, j, 1.0);
+    }
+    return entries;
+  };
+  const auto b = support::right_hand_side(n, true);
+  const auto expected = textbook::gmres({[one = toeplitz(n)](const auto& x) { return support::product_of(one, x); },
+                                         [](const auto& r) { return r; }, b, support::wide_vector(n), 60}, n);
+  std::vector<complex> long_b(n * copies);
+  for (std::size_t i = 0; i < long_b.size(); ++i) long_b[i] = support::narrowed<complex>(b[i % n]);
+  std::vector<complex> x(long_b.size());
+  const lc::result r = lc::gmres(own::triplet_operator<complex>{toeplitz(x.size())}, long_b, x,
+                                 {.rtol = 0, .max_iterations = 60, .restart = n, .history = true});
+  for (std::size_t k = 0; k <= 60; ++k) CHECK(r.history.at(k) / 15 == Approx(expected.residual[k]).epsilon(1e-7));
+}

@@ -21,14 +21,13 @@ class krylov_basis {
   static constexpr double lift = std::same_as<Stored, half> ? 0x1p14 : 1;
 
  public:
-  /// Room for `count` vectors, and for one more that is never kept.
-  krylov_basis(vector_passes<T, Space>& passes, std::size_t count) : passes_(&passes) {
-    while (kept_.size() < count + (is_narrow ? 0 : 1))
-      kept_.push_back(passes.template new_vector<Stored>().data);
+  /// Room for the vectors 0 to `last`.
+  krylov_basis(vector_passes<T, Space>& passes, std::size_t last) : passes_(&passes) {
+    while (kept_.size() <= last) kept_.push_back(passes.template new_vector<Stored>().data);
     if constexpr (is_narrow) drafts_ = {passes.new_vector(), passes.new_vector()};
   }
 
-  /// Where vector `j` is worked on until it is kept. Two neighbours can be there at once.
+  /// Where vector `j` is in `T`. Two neighbours can be there at once.
   [[nodiscard]] vec draft(std::size_t j) const {
     if constexpr (is_narrow) {
       return drafts_[j % 2];
@@ -37,86 +36,73 @@ class krylov_basis {
     }
   }
 
-  /// Keeps a chunk of the draft of vector `j`, times `factor`.
+  /// Scales a chunk of the draft of vector `j`, rounds it, and keeps it.
   void keep(std::size_t j, const T& factor, index_range chunk) const {
-    const vec from = draft(j);
+    const vec u = draft(j);
     if constexpr (is_narrow) {
-      const T lifted = factor * convert<T>(lift);
-      for (std::size_t i = chunk.first; i < chunk.last; ++i)
-        kept_[j][i] = convert<Stored>(times(lifted, from.data[i]));
+      for_each_lanes<T>(chunk, [u, to = kept_[j], lifted = factor * convert<T>(lift)]<std::size_t N>(lanes<N> i) {
+        u[i] = lifted * u[i];
+        if constexpr (number<Stored> && std::floating_point<real_t<T>>) {
+          pack<Stored, N>::load(u.data + i.first).store(to + i.first);
+        } else {
+          for (std::size_t k = i.first; k < i.first + N; ++k) to[k] = convert<Stored>(u.data[k]);
+        }
+        u[i] = convert<T>(1 / lift) * i.template widened<T>(to);
+      });
     } else {
-      for_each_lanes<T>(chunk, [=](auto i) { from[i] = factor * from[i]; });
+      for_each_lanes<T>(chunk, [=](auto i) { u[i] = factor * u[i]; });
     }
   }
 
   /// u -= sum c_k v_k over the vectors `some`, on a chunk.
   void subtract(index_range some, const T* c, vec u, index_range chunk) const {
-    for_each_piece(some, group, [&](index_range few) { combine<true, false>(few, c, u, u, chunk); });
+    for_each_piece(some, group, [&](index_range few) {
+      std::array<T, group> a{};
+      for (std::size_t k = 0; k < group; ++k) a[k] = k < few.size() ? c[few.first + k] / convert<T>(lift) : T(0);
+      for_each_lanes<T>(chunk, [u, a, v = group_of(few)](auto i) {
+        u[i] = u[i] - a[0] * read(v[0], i) - a[1] * read(v[1], i) - a[2] * read(v[2], i) - a[3] * read(v[3], i);
+      });
+    });
   }
 
   /// Adds a chunk's share to inner product k, for (v_k, w) over the vectors `some`.
   void project(index_range some, vec w, std::size_t part, index_range chunk) const {
     if (passes_->home().is_exact()) return project_exactly(some, w, part, chunk);
     for_each_piece(some, group, [&](index_range few) {
-      add_sums(few, part, combine<false, true>(few, nullptr, w, w, chunk));
+      const std::array<T, group> sums = inner_products_with(group_of(few), w, chunk);
+      for (std::size_t k = 0; k < few.size(); ++k)
+        passes_->partial().add(part, few.first + k, sums[k] / convert<T>(lift));
     });
   }
 
-  /// Both, for one reading of the vectors.
-  void subtract_and_project(index_range some, const T* c, vec u, vec w, std::size_t part,
-                            index_range chunk) const {
-    if (passes_->home().is_exact()) {
-      subtract(some, c, u, chunk);
-      return project_exactly(some, w, part, chunk);
-    }
-    for_each_piece(some, group,
-                   [&](index_range few) { add_sums(few, part, combine<true, true>(few, c, u, w, chunk)); });
-  }
-
  private:
-  // A group that is short is filled up with its last vector, which is in cache, times 0.
-  template <bool Subtracts, bool Projects>
-  [[gnu::flatten]] std::array<T, group> combine(index_range few, const T* c, vec u, vec w,
-                                                index_range chunk) const {
+  // A group that is short is filled up with its last vector, which is in cache.
+  [[nodiscard]] std::array<const Stored*, group> group_of(index_range few) const {
     std::array<const Stored*, group> v{};
-    std::array<T, group> factors{};
-    for (std::size_t k = 0; k < group; ++k) {
-      v[k] = kept_[std::min(few.first + k, few.last - 1)];
-      if constexpr (Subtracts) factors[k] = k < few.size() ? c[few.first + k] / convert<T>(lift) : T(0);
-    }
-    std::array<T, group> sums{};
-    std::size_t at = chunk.first;
-    const auto run = [&]<std::size_t N>(const pack<T, N> zero) {
-      pack<T, N> sum0 = zero, sum1 = zero, sum2 = zero, sum3 = zero;  // NOLINT(*-isolate-declaration)
-      for (; at + N <= chunk.last; at += N) {
-        const lanes<N> i{at};
-        const auto next = [&](const Stored* from) {
-          if constexpr (N > 1) prefetch_ahead(from + at, vector_lookahead / 2);
-          return i.template widened<T>(from);
-        };
-        const pack<T, N> v0 = next(v[0]), v1 = next(v[1]), v2 = next(v[2]),
-                         v3 = next(v[3]);  // NOLINT(*-isolate-declaration)
-        if constexpr (Projects) {
-          const pack<T, N> along = w[i];
-          sum0 = sum0 + v0.conjugate() * along;
-          sum1 = sum1 + v1.conjugate() * along;
-          sum2 = sum2 + v2.conjugate() * along;
-          sum3 = sum3 + v3.conjugate() * along;
-        }
-        if constexpr (Subtracts)
-          u[i] = u[i] - factors[0] * v0 - factors[1] * v1 - factors[2] * v2 - factors[3] * v3;
-      }
-      if constexpr (Projects)
-        sums = {sums[0] + sum0.sum(), sums[1] + sum1.sum(), sums[2] + sum2.sum(), sums[3] + sum3.sum()};
-    };
-    run(pack<T, register_lanes<T>>{});
-    run(pack<T, 1>{});
-    return sums;
+    for (std::size_t k = 0; k < group; ++k) v[k] = kept_[std::min(few.first + k, few.last - 1)];
+    return v;
   }
 
-  void add_sums(index_range few, std::size_t part, const std::array<T, group>& sums) const {
-    for (std::size_t k = 0; k < few.size(); ++k)
-      passes_->partial().add(part, few.first + k, sums[k] / convert<T>(lift));
+  template <std::size_t N>
+  [[gnu::always_inline]] static pack<T, N> read(const Stored* v, lanes<N> i) {
+    if constexpr (N > 1) prefetch_ahead(v + i.first, vector_lookahead / 2);
+    return i.template widened<T>(v);
+  }
+
+  [[gnu::flatten]] static std::array<T, group> inner_products_with(const std::array<const Stored*, group> v, vec w,
+                                                                   index_range chunk) {
+    std::size_t at = chunk.first;
+    const auto run = [&]<std::size_t N>(std::array<pack<T, N>, group> sums) {
+      for (; at + N <= chunk.last; at += N) {
+        const pack<T, N> along = w[lanes<N>{at}];
+#pragma GCC unroll 4
+        for (std::size_t k = 0; k < group; ++k) sums[k] = sums[k] + read(v[k], lanes<N>{at}).conjugate() * along;
+      }
+      return std::array{sums[0].sum(), sums[1].sum(), sums[2].sum(), sums[3].sum()};
+    };
+    const auto most = run(std::array<pack<T, register_lanes<T>>, group>{});
+    const auto rest = run(std::array<pack<T, 1>, group>{});
+    return {most[0] + rest[0], most[1] + rest[1], most[2] + rest[2], most[3] + rest[3]};
   }
 
   void project_exactly(index_range some, vec w, std::size_t part, index_range chunk) const {

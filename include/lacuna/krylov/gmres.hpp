@@ -24,20 +24,21 @@ class basic_gmres {
               std::optional<double> inner_rtol = {})
       : length_(checked_length(s, options, flexible)),
         small_(length_),
-        process_(s, length_, !flexible),
-        inner_rtol_(inner_rtol) {
+        process_(s, length_, flexible),
+        inner_rtol_(inner_rtol), is_flexible_(flexible) {
     while (z_.size() < (flexible ? length_ : 1)) z_.push_back(s.new_vector());
-    is_flexible_ = flexible;
   }
 
   cycle_task<System> cycle(System& s, vec r, vec x, monitor<real_type>& watch) {
-    const auto on_chunk = [this](std::size_t part, index_range chunk) { process_.finish_chunk(part, chunk); };
+    const auto on_chunk = [this](std::size_t part, index_range chunk) { process_.project(part, chunk); };
     const real_type norm = s.norm(r);
     if (inner_rtol_) watch.expect_refinement();
+    if (std::same_as<Stored, T> && watch.was_misled()) process_.take_care();
     small_.reset(norm);
     std::optional<cycle_end> end;
     for (std::size_t j = 0; j < length_ && !end; ++j) {
       const vec z = j == 0 ? process_.start(r, norm, z_[0]) : process_.preconditioned();
+      if (is_flexible_) s.copy(z_[j], z);
       co_await s.multiply_and(z, process_.w(), on_chunk);
       const auto column = process_.advance(z_[std::min(j + 1, z_.size() - 1)]);
       if (!is_finite(column.below)) {
@@ -57,8 +58,8 @@ class basic_gmres {
           for_each_lanes<T>(chunk, [x, z = z_[k], factor = y[k]](auto i) { x[i] += factor * z[i]; });
       });
     } else {
-      process_.combine(y, r);
-      s.copy(x, s.precondition(r, x));
+      process_.combine_negated(y, r);
+      s.assign(x, T(-1), s.precondition(r, x));
     }
     if (!inner_rtol_ || end == cycle_end::non_finite || end == cycle_end::breakdown)
       co_return end.value_or(cycle_end::restart);
@@ -81,7 +82,7 @@ class basic_gmres {
   arnoldi<System, Stored> process_;
   std::vector<vec> z_;
   std::optional<double> inner_rtol_;
-  bool is_flexible_ = false;
+  bool is_flexible_;
 };
 
 template <class System>

@@ -40,6 +40,7 @@ class monitor {
   /// The status that the solve ends with, given the true residual and how the last cycle ended, if any did.
   std::optional<status> judge(const Real& residual, std::optional<cycle_end> last) {
     report(residual);
+    misled_ = last && estimate_ < residual * convert<Real>(0.9);
     if (!is_finite(residual) || !is_finite(b_norm_)) return status::non_finite;
     if (!(target_ < residual)) return status::converged;
     if (stopped_) return status::stopped;
@@ -68,14 +69,17 @@ class monitor {
     return !((drifted_ ? target_ / Real(2) : target_) < residual * scale_);
   }
 
+  /// Whether the last cycle's own residual ended well below the true one.
+  [[nodiscard]] bool was_misled() const { return misled_; }
+
   /// Counts an iteration, and says whether the cycle ends with it.
   std::optional<cycle_end> step(const Real& residual) {
     ++iterations_;
-    report(residual * scale_);
+    report(estimate_ = residual * scale_);
     if (!is_finite(residual)) return cycle_end::non_finite;
     if (is_reached(residual)) return cycle_end::reached_target;
     if (stopped_ || iterations_ >= options_->max_iterations) return cycle_end::interrupted;
-    if (halving_.has_halved(residual * scale_)) halved_at_ = iterations_;
+    if (halving_.has_halved(estimate_)) halved_at_ = iterations_;
     const std::size_t patience = is_refinement_ ? 0 : std::size_t{options_->patience};
     if (patience != 0 && iterations_ - halved_at_ > std::max(patience, halved_at_)) return cycle_end::stalled;
     return std::nullopt;
@@ -139,6 +143,7 @@ class monitor {
   Real b_norm_ = Real(0);
   Real target_ = Real(0);
   Real scale_ = Real(1);
+  Real estimate_ = Real(0);
   Real best_ = Real(0);
   Real correction_ = Real(0);
   halving halving_;
@@ -149,6 +154,7 @@ class monitor {
   std::size_t reported_ = 0;
   std::size_t fruitless_ = 0;
   bool drifted_ = false;
+  bool misled_ = false;
   bool stopped_ = false;
   bool is_refinement_ = false;
 };

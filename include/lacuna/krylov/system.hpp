@@ -61,7 +61,7 @@ class krylov_system : public vector_passes<T, Space> {
     return awaited{{}, this};
   }
 
-  /// The same, with `work` on each finished chunk of y. It must not write to x.
+  /// The same, with `work` on each finished chunk of y.
   [[nodiscard]] std::suspend_always multiply_and(vec x, vec y, chunk_hook work) {
     want(x, y, work, {});
     return {};
