@@ -2,7 +2,7 @@
 from . import peers
 from .build import Program
 from .contest import Entrant
-from .tables import Column
+from .tables import Column, times
 from .workloads import blocked, symmetric
 
 OWN = Program("solve", ranks=True)
@@ -20,6 +20,9 @@ def entrants(method, iterations=0, on_request=False):
     yield entrant(method, OWN)
     if not method.endswith("jacobi"):
         yield entrant(f"{method}-f32", OWN, "float")
+    if method.endswith("ilu0") and iterations == 0:
+        # Where blocks are not full, ILU(0) by blocks is another preconditioner, and PETSc's BAIJ runs that.
+        yield entrant(f"{method}-blocks", OWN, form="blocks", fits=blocked)
     yield entrant(f"petsc-{method}", peers.PETSC, form="aij")
     if method.startswith("cg"):
         yield entrant(f"petsc-{method}-sbaij", peers.PETSC, form="sbaij")
@@ -33,11 +36,25 @@ def in_petsc(method):
     return [f"petsc-{method}{form}" for form in ("", "-sbaij", "-baij")]
 
 
+def own_best(outcome, method):
+    return outcome.fastest([method, f"{method}-blocks"])
+
+
+def against(method, rivals, suffix=""):
+    """A column of how many times as fast lacuna is as the fastest of `rivals`."""
+
+    def value(outcome):
+        return outcome.speedup(method + suffix if suffix else own_best(outcome, method), rivals)
+
+    return Column(method, value, times, summarised=True)
+
+
 def side_by_side(method, value):
     """A column of `value(result)` for lacuna, lacuna with float factors, and PETSc's fastest format."""
 
     def cell(outcome):
-        names = [method, *([] if method.endswith("jacobi") else [f"{method}-f32"]), outcome.fastest(in_petsc(method))]
+        narrow = [] if method.endswith("jacobi") else [f"{method}-f32"]
+        names = [own_best(outcome, method), *narrow, outcome.fastest(in_petsc(method))]
         results = [outcome.results.get(name) for name in names]
         return " / ".join(value(result) if result else "-" for result in results) if any(results) else None
 

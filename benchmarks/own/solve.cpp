@@ -45,9 +45,14 @@ bench::trial solve_with(const bench::job& job, Make make) {
 
 template <class Storage>
 bench::trial solve(const bench::job& job) {
-  const std::string name = bench::solve_request(job).preconditioner;
-  if (name == "ic0") return solve_with(job, [](const auto& A) { return lc::ic0<Storage>(A); });
-  if (name == "ilu0") return solve_with(job, [](const auto& A) { return lc::ilu0<Storage>(A); });
+  const bench::solve_request wanted(job);
+  // The peers' incomplete Cholesky shifts its diagonal too, if it must.
+  if (wanted.preconditioner == "ic0")
+    return solve_with(job, [](const auto& A) { return lc::ic0<Storage>(A, {.shift = 1e-3}); });
+  if (wanted.preconditioner == "ilu0") {
+    const std::size_t block = wanted.format.ends_with("blocks") ? job.matrix.block : 0;
+    return solve_with(job, [block](const auto& A) { return lc::ilu0<Storage>(A, {.block_size = block}); });
+  }
   return solve_with(job, [](const auto& A) { return lc::jacobi<Storage>(A); });
 }
 

@@ -8,9 +8,9 @@
 #include <lacuna/sparse/csr.hpp>
 
 #include "krylov/own_operator.hpp"
-#include "support/systems.hpp"
 #include "support/allocations.hpp"
 #include "support/messages.hpp"
+#include "support/systems.hpp"
 
 namespace lc = lacuna;
 using support::krylov_methods;

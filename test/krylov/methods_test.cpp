@@ -179,12 +179,15 @@ TEST_CASE("gmres keeps the textbook's residuals on a long system, whose basis it
     return entries;
   };
   const auto b = support::right_hand_side(n, true);
-  const auto expected = textbook::gmres({[one = toeplitz(n)](const auto& x) { return support::product_of(one, x); },
-                                         [](const auto& r) { return r; }, b, support::wide_vector(n), 60}, n);
+  const auto expected =
+      textbook::gmres({[one = toeplitz(n)](const auto& x) { return support::product_of(one, x); },
+                       [](const auto& r) { return r; }, b, support::wide_vector(n), 60},
+                      n);
   std::vector<complex> long_b(n * copies);
   for (std::size_t i = 0; i < long_b.size(); ++i) long_b[i] = support::narrowed<complex>(b[i % n]);
   std::vector<complex> x(long_b.size());
   const lc::result r = lc::gmres(own::triplet_operator<complex>{toeplitz(x.size())}, long_b, x,
                                  {.rtol = 0, .max_iterations = 60, .restart = n, .history = true});
-  for (std::size_t k = 0; k <= 60; ++k) CHECK(r.history.at(k) / 15 == Approx(expected.residual[k]).epsilon(1e-7));
+  for (std::size_t k = 0; k <= 60; ++k)
+    CHECK(r.history.at(k) / 15 == Approx(expected.residual[k]).epsilon(1e-7));
 }

@@ -1,6 +1,6 @@
 """a fixed number of a solver's iterations on ranks, against the same method in PETSc"""
-from ..solves import entrants, in_petsc, side_by_side
-from ..tables import duration, speedup, table
+from ..solves import against, entrants, in_petsc, side_by_side
+from ..tables import duration, table
 
 ITERATIONS = {"cg-jacobi": 40, "cg-ic0": 30, "bicgstab-ilu0": 15, "gmres-ilu0": 30}
 ENTRANTS = [entrant for method, count in ITERATIONS.items() for entrant in entrants(method, count)]
@@ -9,8 +9,8 @@ ROUNDS = 3
 
 
 def report(run):
-    for caption, own in ("Speed against PETSc:", "{}"), ("With float factors:", "{}-f32"):
-        yield table(caption, run.outcomes, [speedup(m, own.format(m), in_petsc(m)) for m in ITERATIONS])
+    for caption, suffix in ("Speed against PETSc:", ""), ("With float factors:", "-f32"):
+        yield table(caption, run.outcomes, [against(m, in_petsc(m), suffix) for m in ITERATIONS])
     for caption, value in [
         ("Time per iteration", lambda result: duration(result["seconds"] / result["iterations"])),
         ("True relative residual after them", lambda result: f"{result['residual']:.3g}"),

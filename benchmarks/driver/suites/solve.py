@@ -1,6 +1,6 @@
 """preconditioner set-up and solve to 1e-8 on ranks, against the same method in PETSc and Eigen"""
-from ..solves import entrants, in_petsc, side_by_side
-from ..tables import duration, speedup, table
+from ..solves import against, entrants, in_petsc, side_by_side
+from ..tables import duration, table
 
 METHODS = ["cg-jacobi", "cg-ic0", "bicgstab-jacobi", "bicgstab-ilu0", "gmres-ilu0", "gmres-jacobi"]
 # Restarted GMRES with only Jacobi takes thousands of iterations.
@@ -10,12 +10,12 @@ ROUNDS = 3
 
 
 def report(run):
-    for caption, own, rivals in [
-        ("Speed against PETSc:", "{}", in_petsc),
-        ("With float factors, against PETSc:", "{}-f32", in_petsc),
-        ("Speed against Eigen:", "{}", lambda method: [f"eigen-{method}"]),
+    for caption, suffix, rivals in [
+        ("Speed against PETSc:", "", in_petsc),
+        ("With float factors, against PETSc:", "-f32", in_petsc),
+        ("Speed against Eigen:", "", lambda method: [f"eigen-{method}"]),
     ]:
-        yield table(caption, run.outcomes, [speedup(m, own.format(m), rivals(m)) for m in METHODS])
+        yield table(caption, run.outcomes, [against(m, rivals(m), suffix) for m in METHODS])
     for caption, value in [
         ("Time", lambda result: duration(result["seconds"])),
         ("Iterations", lambda result: str(result["iterations"])),

@@ -80,8 +80,10 @@ T dot_over(index_range indices, const T* x, const T* y) {
       sum = sum + pack<T, N>::load(x + i).conjugate() * pack<T, N>::load(y + i);
     return sum.sum();
   };
-  const T most = run(pack<T, 4 * register_lanes<T>>{});
-  return most + run(pack<T, 1>{});
+  T sum = run(pack<T, 4 * register_lanes<T>>{});
+  if (i == indices.last) return sum;
+  if (i + register_lanes<T> <= indices.last) sum += run(pack<T, register_lanes<T>>{});
+  return sum + run(pack<T, 1>{});
 }
 
 }  // namespace lacuna::inline LACUNA_ABI::detail

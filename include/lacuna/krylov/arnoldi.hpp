@@ -32,7 +32,8 @@ class arnoldi {
         along_u_(length + 1),
         // Rounding errors grow with T's condition, and fewer bits than double's have none to spare. In cache,
         // a second reading of the basis costs no more than the work on T.
-        leaves_parts_(!orthogonal && sizeof(real_t<Stored>) >= sizeof(double) && s.home().global_size() >= 20'000) {
+        leaves_parts_(!orthogonal && sizeof(real_t<Stored>) >= sizeof(double) &&
+                      s.home().global_size() >= 20'000) {
     s.partial().reserve(length + 1);
   }
 
@@ -113,7 +114,8 @@ class arnoldi {
     return real(dot_over<T>({0, some.size()}, some.data(), some.data()));
   }
 
-  // Completes the projection: finds w's coordinates in V, which it adds to h, and in U. Returns the norm of w.
+  // Completes the projection: finds w's coordinates in V, which it adds to h, and in U. Returns the norm of
+  // w.
   real_type measure() {
     s_->partial().finish(std::span(along_v_).first(count_ + 1));
     const real_type size = s_->norm(w(), along_v_[count_]);
@@ -138,9 +140,10 @@ class arnoldi {
     });
   }
 
-  // How many of the first vectors w keeps its parts along, which become the new column t of T: all but two, or
-  // none. They must not dwarf the orthogonal rest, neither in V, where Pythagoras is to give its norm, nor in U,
-  // where they are the new column of T^-1. Subtracting only some more would let them grow again at once.
+  // How many of the first vectors w keeps its parts along, which become the new column t of T: all but two,
+  // or none. They must not dwarf the orthogonal rest, neither in V, where Pythagoras is to give its norm, nor
+  // in U, where they are the new column of T^-1. Subtracting only some more would let them grow again at
+  // once.
   std::size_t choose_left_in() {
     T* const t = column(count_);
     const std::size_t left_in = leaves_parts_ && count_ > 2 ? count_ - 2 : 0;
@@ -151,7 +154,8 @@ class arnoldi {
       add_column(k, k + 1, part, t);
       in_u += real(conjugate(part) * part * column(k)[k] * column(k)[k]);
     }
-    if (convert<double>(square_of({t, left_in})) < 16 * share_left_ && convert<double>(in_u) < 64 * share_left_)
+    if (convert<double>(square_of({t, left_in})) < 16 * share_left_ &&
+        convert<double>(in_u) < 64 * share_left_)
       return left_in;
     std::fill_n(t, count_, T(0));
     return 0;

@@ -40,15 +40,17 @@ class krylov_basis {
   void keep(std::size_t j, const T& factor, index_range chunk) const {
     const vec u = draft(j);
     if constexpr (is_narrow) {
-      for_each_lanes<T>(chunk, [u, to = kept_[j], lifted = factor * convert<T>(lift)]<std::size_t N>(lanes<N> i) {
-        u[i] = lifted * u[i];
-        if constexpr (number<Stored> && std::floating_point<real_t<T>>) {
-          pack<Stored, N>::load(u.data + i.first).store(to + i.first);
-        } else {
-          for (std::size_t k = i.first; k < i.first + N; ++k) to[k] = convert<Stored>(u.data[k]);
-        }
-        u[i] = convert<T>(1 / lift) * i.template widened<T>(to);
-      });
+      for_each_lanes<T>(chunk,
+                        [u, to = kept_[j], lifted = factor * convert<T>(lift)]<std::size_t N>(lanes<N> i) {
+                          u[i] = lifted * u[i];
+                          if constexpr (number<Stored> && std::floating_point<real_t<T>>) {
+                            pack<Stored, N>::load(u.data + i.first).store(to + i.first);
+                          } else {
+                            for (std::size_t k = i.first; k < i.first + N; ++k)
+                              to[k] = convert<Stored>(u.data[k]);
+                          }
+                          u[i] = convert<T>(1 / lift) * i.template widened<T>(to);
+                        });
     } else {
       for_each_lanes<T>(chunk, [=](auto i) { u[i] = factor * u[i]; });
     }
@@ -58,9 +60,11 @@ class krylov_basis {
   void subtract(index_range some, const T* c, vec u, index_range chunk) const {
     for_each_piece(some, group, [&](index_range few) {
       std::array<T, group> a{};
-      for (std::size_t k = 0; k < group; ++k) a[k] = k < few.size() ? c[few.first + k] / convert<T>(lift) : T(0);
+      for (std::size_t k = 0; k < group; ++k)
+        a[k] = k < few.size() ? c[few.first + k] / convert<T>(lift) : T(0);
       for_each_lanes<T>(chunk, [u, a, v = group_of(few)](auto i) {
-        u[i] = u[i] - a[0] * read(v[0], i) - a[1] * read(v[1], i) - a[2] * read(v[2], i) - a[3] * read(v[3], i);
+        u[i] =
+            u[i] - a[0] * read(v[0], i) - a[1] * read(v[1], i) - a[2] * read(v[2], i) - a[3] * read(v[3], i);
       });
     });
   }
@@ -89,14 +93,15 @@ class krylov_basis {
     return i.template widened<T>(v);
   }
 
-  [[gnu::flatten]] static std::array<T, group> inner_products_with(const std::array<const Stored*, group> v, vec w,
-                                                                   index_range chunk) {
+  [[gnu::flatten]] static std::array<T, group> inner_products_with(const std::array<const Stored*, group> v,
+                                                                   vec w, index_range chunk) {
     std::size_t at = chunk.first;
     const auto run = [&]<std::size_t N>(std::array<pack<T, N>, group> sums) {
       for (; at + N <= chunk.last; at += N) {
         const pack<T, N> along = w[lanes<N>{at}];
 #pragma GCC unroll 4
-        for (std::size_t k = 0; k < group; ++k) sums[k] = sums[k] + read(v[k], lanes<N>{at}).conjugate() * along;
+        for (std::size_t k = 0; k < group; ++k)
+          sums[k] = sums[k] + read(v[k], lanes<N>{at}).conjugate() * along;
       }
       return std::array{sums[0].sum(), sums[1].sum(), sums[2].sum(), sums[3].sum()};
     };

@@ -1,6 +1,8 @@
 // BiCGStab (van der Vorst, 1992), preconditioned from the right.
 #pragma once
 
+#include <limits>
+
 #include <lacuna/krylov/iterate.hpp>
 
 namespace lacuna::inline LACUNA_ABI {
@@ -22,12 +24,22 @@ struct bicgstab_method {
     const vec p = s.scratch(1);
     const vec v = s.scratch(2);
     const vec t = s.scratch(3);
-    s.copy(shadow, r);
-    s.copy(p, r);
-    T rho = s.dot(r, r);
-    vec y = s.precondition(p, s.scratch(4));
-    for (;;) {
+    T rho(0);
+    real_type noise(0);  // in an inner product with the shadow, for each unit of the other vector's norm
+    const auto start_afresh = [&] {
+      s.copy(shadow, r);
+      s.copy(p, r);
+      rho = s.dot(r, r);
+      noise = real_type(2) * std::numeric_limits<real_type>::epsilon() * square_root(real(rho));
+      return s.precondition(p, s.scratch(4));
+    };
+    vec y = start_afresh();
+    for (bool is_fresh = true;;) {
       const auto [sigma] = co_await s.multiply(y, v, inner{shadow, v});
+      if (sigma == T(0) && !std::exchange(is_fresh, true)) {
+        y = start_afresh();
+        continue;
+      }
       if (const auto end = unusable(sigma)) co_return *end;
       const T alpha = rho / sigma;
       auto half = s.change([=](auto i) { r[i] -= alpha * v[i]; }, r, s.scratch(5), with::norm);
@@ -57,8 +69,9 @@ struct bicgstab_method {
       auto direction = s.change(step, p, s.scratch(4), with::nothing);
       if (const auto end = watch.step(left == least_left ? s.norm(r) : half_way * square_root(left)))
         co_return *end;
-      if (const auto end = unusable(rho)) co_return *end;
-      y = direction.z();
+      // Once r is orthogonal to the shadow to within rounding, the coefficients would be arbitrary.
+      is_fresh = !(noise * half_way < magnitude(rho));
+      y = is_fresh ? start_afresh() : direction.z();
     }
   }
 

@@ -25,7 +25,8 @@ class basic_gmres {
       : length_(checked_length(s, options, flexible)),
         small_(length_),
         process_(s, length_, flexible),
-        inner_rtol_(inner_rtol), is_flexible_(flexible) {
+        inner_rtol_(inner_rtol),
+        is_flexible_(flexible) {
     while (z_.size() < (flexible ? length_ : 1)) z_.push_back(s.new_vector());
   }
 
