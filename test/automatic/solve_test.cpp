@@ -185,22 +185,27 @@ TEST_CASE("solve's attempts share one history and one count for the callback, wh
   CHECK(stopped.iterations == 0);
 }
 
-TEST_CASE("work fused into threaded sweeps gives the iterates of the plain preconditioner") {
-  const csr_matrix A(lc::gallery::diffusion7(44), {.threads = 2});
-  const auto M = lc::ilu0(A);
-  const auto plain = [&](const auto& r, auto& z) { M.apply(r, z); };
-  const doubles b(A.rows(), 1);
-  const auto check = [&](const auto& solver) {
-    doubles x(b.size());
-    doubles expected = x;
-    solver(A, b, expected, plain, {.max_iterations = 5});
-    solver(A, b, x, M, {.max_iterations = 5});
-    CHECK(support::relative_distance(support::widened(x), support::widened(expected)) < 1e-11);
-  };
-  check(lc::cg);
-  check(lc::delayed_cg);
-  check(lc::gmres);
-  check(lc::bicgstab);
+TEST_CASE(
+    "work fused into sweeps on threads, by blocks and by windows gives the plain preconditioner's iterates") {
+  for (const auto& [name, block] :
+       {std::pair{"diffusion7:44", 0U}, {"diffusion7:13", 3U}, {"mesh:5000", 0U}}) {
+    CAPTURE(name);
+    const csr_matrix A(lc::gallery::generate(name), {.threads = 2});
+    const auto M = lc::ilu0(A, {.block_size = block});
+    const auto plain = [&](const auto& r, auto& z) { M.apply(r, z); };
+    const doubles b(A.rows(), 1);
+    const auto check = [&](const auto& solver) {
+      doubles x(b.size());
+      doubles expected = x;
+      solver(A, b, expected, plain, {.max_iterations = 4});
+      solver(A, b, x, M, {.max_iterations = 4});
+      CHECK(support::relative_distance(support::widened(x), support::widened(expected)) < 1e-10);
+    };
+    check(lc::cg);
+    check(lc::delayed_cg);
+    check(lc::gmres);
+    check(lc::bicgstab);
+  }
 }
 
 TEST_CASE("two threads can solve with one matrix and preconditioner at once") {

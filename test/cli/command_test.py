@@ -91,6 +91,13 @@ class Solve(Case):
     def test_a_file_that_is_split_between_blocks(self):
         self.solved(grid(50, diagonal=8), ranks=2)
 
+    def test_least_squares(self):
+        for ranks in 1, 3:
+            path = save("tall.mtx", dense([[1, 0], [2, 0], [0, 4]]))
+            report = self.report("solve", path, "--method", "lsqr", "--rhs", "ones", ranks=ranks)
+            self.assertEqual(report["status"], "least_squares")
+            self.assertAlmostEqual(report["residual"], 0.2**0.5)
+
     def test_methods_and_preconditioners(self):
         for method, precond in (("cg", "jacobi"), ("gmres", "none"), ("bicgstab", "ilu0")):
             words = ("--method", method, "--precond", precond, "--comm", "ring")

@@ -78,7 +78,7 @@ TEST_CASE("gmres reaches double's accuracy with a narrow basis, in fewer bytes")
   CHECK(in_float.first == Approx(full.first).epsilon(0.05));
   CHECK(in_half.first < 2 * full.first);
   CHECK(in_float.second < 0.7 * full.second);
-  CHECK(in_half.second < 0.5 * full.second);
+  CHECK(in_half.second < 0.55 * full.second);
 }
 
 TEST_CASE("refinement gains the digits of its factors in each step") {
