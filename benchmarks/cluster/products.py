@@ -1,4 +1,6 @@
 """The ring product against the farm product."""
+import math
+
 from cluster.output import Panel, draw, table
 from cluster.simulator import ETHERNET, FAST, Program
 from cluster.trials import Wrong
@@ -15,7 +17,7 @@ WAYS = {
     "ring": "ring, blocking",
     "held": "farm, B held, no C",
     "none": "farm, none of C",
-    "quarter": "farm, a quarter of C",
+    "quarter": "farm, 1/4 of C",
     "all": "farm, all of C",
 }
 # A hundredth of today's BLAS is about what a processor did in the days of 100 Mbit Ethernet.
@@ -40,7 +42,8 @@ def products(plots):
     for network, speed, hosts in CLUSTERS:
         found = {ranks: speedups(network, speed, ranks) for ranks in RANKS}
         lines = {title: {ranks: found[ranks][way] for ranks in RANKS} for way, title in WAYS.items()}
-        panels.append(Panel(f"{network.title}, {hosts}", "{:g}".format, lines, span=(0, RANKS[-1])))
+        top = 8 * math.ceil(max(max(line.values()) for line in lines.values()) / 8)
+        panels.append(Panel(f"{network.title}, {hosts}", "{:g}".format, lines, span=(0, top)))
         yield table(f"The simulated speed-up at n = {ORDER}: {panels[-1].title}.", ["Ranks", *RANKS],
                     [[title, *map(figure, line.values())] for title, line in lines.items()])
     draw(plots / "ring-farm.svg", f"Speed-up of the ring and the farm product, n = {ORDER} (simulated)", [panels])

@@ -18,6 +18,7 @@ class dense_lines {
   /// The lines are rows: each is an inner product with x.
   void multiply_rows(index_range rows, std::size_t cols, const product<T> p) const {
     const std::size_t gap = divide_up(rows.size(), together);
+    const std::size_t ahead = lookahead(cols);
     for (std::size_t i = rows.first; i < rows.first + gap; ++i) {
       // Past the end, the first row stands in.
       std::array<const Stored*, together> row;
@@ -29,7 +30,7 @@ class dense_lines {
         for (; j + N <= cols; j += N) {
           const auto x = pack<T, N>::load(p.x() + j);
 #pragma GCC unroll 8
-          for (std::size_t r = 0; r < together; ++r) sum[r] = sum[r] + load<N>(row[r] + j) * x;
+          for (std::size_t r = 0; r < together; ++r) sum[r] = sum[r] + load<N>(row[r] + j, ahead) * x;
         }
         return sum;
       };
@@ -58,12 +59,19 @@ class dense_lines {
 
  private:
   // Lines that are read at once. They lie far apart, so that each is part of one long stream, which the
-  // hardware's prefetcher follows better than it follows any hint.
+  // hardware's prefetcher follows.
   static constexpr std::size_t together = 4;
   static constexpr std::size_t width = register_lanes<T> == 1 ? 1 : cache_line / sizeof(T);
 
+  // In bytes: to the same place in the next line, if that is near.
+  [[nodiscard]] std::size_t lookahead(std::size_t length) const {
+    return length * sizeof(Stored) <= 8192 ? stride_ * sizeof(Stored) : vector_lookahead;
+  }
+
   template <std::size_t N>
-  [[gnu::always_inline]] pack<T, N> load(const Stored* from) const {
+  [[gnu::always_inline]] pack<T, N> load(const Stored* from, std::size_t ahead) const {
+    // Narrow entries take more instructions a byte, which leaves too few loads in flight.
+    if constexpr (N > 1 && sizeof(Stored) < sizeof(T)) prefetch_ahead(from, ahead);
     const auto values = pack<T, N>::load(from);
     return complex_number<T> && conjugated_ ? values.conjugate() : values;
   }
@@ -72,6 +80,7 @@ class dense_lines {
   template <std::size_t Count>
   void add_columns(index_range rows, std::size_t j, std::size_t gap, const T* x, T* sums) const {
     const dense_lines self = *this;
+    const std::size_t ahead = lookahead(rows.size());
     std::array<const Stored*, Count> column;
     std::array<T, Count> factor;
 #pragma GCC unroll 8
@@ -84,7 +93,8 @@ class dense_lines {
       for (; i + N <= rows.size(); i += N) {
         sum = pack<T, N>::load(sums + i);
 #pragma GCC unroll 8
-        for (std::size_t c = 0; c < Count; ++c) sum = sum + factor[c] * self.template load<N>(column[c] + i);
+        for (std::size_t c = 0; c < Count; ++c)
+          sum = sum + factor[c] * self.template load<N>(column[c] + i, ahead);
         sum.store(sums + i);
       }
     };
