@@ -37,8 +37,10 @@ TEST_CASE("a dense matrix converts between orders and precisions") {
   CHECK((A.rows() == 2 && A.cols() == 3 && A.view().footprint()[1] == 4));
   const lc::dense_matrix<lc::mixed<lc::bfloat16, float>> B(A, {.layout = lc::order::row_major});
   CHECK((B.at(0, 2) == 141 / 128.0F && B.bytes() == 12 && B.view().footprint()[1] == lc::bfloat16(2)));
-  const lc::dense_matrix<std::complex<double>> C(B.view().transposed());
-  CHECK((C.rows() == 3 && C(2, 1) == 6.0));
+  lc::dense_matrix<std::complex<double>> C(B.view().transposed());
+  const auto D = std::move(C);
+  CHECK((D.rows() == 3 && D(2, 1) == 6.0));
+  CHECK(C.rows() == 0);  // NOLINT(bugprone-use-after-move)
 }
 
 TEST_CASE("a dense matrix refuses what it cannot hold") {

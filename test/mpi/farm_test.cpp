@@ -26,6 +26,12 @@ std::size_t summed(std::size_t value) {
   return value;
 }
 
+bool holds(const matrix& a, lc::function_ref<double(std::size_t, std::size_t)> entry) {
+  matrix wanted(a.rows(), a.cols());
+  wanted.generate(entry);
+  return std::ranges::equal(a.view().footprint(), wanted.view().footprint());
+}
+
 void pause(int milliseconds) {
   std::this_thread::sleep_for(std::chrono::milliseconds(milliseconds));
 }
@@ -182,19 +188,16 @@ TEST_CASE("the farm product collects all, a part or none of C") {
       B.generate(pattern(87));
       C.generate(pattern(113));
       std::size_t computed = 0;
-      std::size_t wrong = 0;
       for (const auto& [own, values] : lc::farm_multiply(workers, 2, A, B, -3, C, rows)) {
         computed += own.size();
-        for (std::size_t e = 0; e < own.size() * n; ++e)
-          wrong += values(e / n, e % n) == expected(own.first + e / n, e % n) ? 0U : 1U;
+        CHECK(holds(values,
+                    [&, first = own.first](std::size_t i, std::size_t j) { return expected(first + i, j); }));
+        CHECK((values.rows() == own.size() && values.cols() == n));
       }
-      for (std::size_t e = 0; e < C.rows() * n; ++e)
-        wrong +=
-            C(e / n, e % n) == (rows.contains(e / n) ? expected(e / n, e % n) : pattern(113)(e / n, e % n))
-                ? 0U
-                : 1U;
+      CHECK(holds(C, [&](std::size_t i, std::size_t j) {
+        return rows.contains(i) ? expected(i, j) : pattern(113)(i, j);
+      }));
       CHECK(summed(computed) == m);
-      CHECK(wrong == 0);
     }
   }
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <initializer_list>
+#include <utility>
 #include <vector>
 
 #include <lacuna/dense/dense_copy.hpp>
@@ -68,6 +69,19 @@ class dense_matrix {
       *this = dense_matrix(whole, options);
     }
   }
+
+  /// A matrix that was moved from is 0 x 0.
+  dense_matrix(dense_matrix&& other) noexcept { *this = std::move(other); }
+  dense_matrix& operator=(dense_matrix&& other) noexcept {
+    rows_ = std::exchange(other.rows_, 0);
+    cols_ = std::exchange(other.cols_, 0);
+    options_ = other.options_;
+    elements_ = std::exchange(other.elements_, {});
+    return *this;
+  }
+  dense_matrix(const dense_matrix&) = default;
+  dense_matrix& operator=(const dense_matrix&) = default;
+  ~dense_matrix() = default;
 
   [[nodiscard]] std::size_t rows() const { return rows_; }
   [[nodiscard]] std::size_t cols() const { return cols_; }

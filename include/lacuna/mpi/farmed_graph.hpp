@@ -47,7 +47,7 @@ class farmed_graph {
   }
 
   // A node may also look at the result of one that it, or a graph round it, merely waits for.
-  void find_inputs(task& t, const std::unordered_map<const vertex*, std::size_t>& numbers) const {
+  static void find_inputs(task& t, const std::unordered_map<const vertex*, std::size_t>& numbers) {
     t.on_root = !t.node->result_travels();
     for (const vertex* v = t.node; v != nullptr; v = v->parent) {
       t.on_root = t.on_root || v->pinned;
