@@ -31,7 +31,7 @@ struct operands {
 };
 
 template <class Precision>
-bench::trial trial_of(const std::shared_ptr<operands<Precision>>& s, std::function<void()> run) {
+bench::trial trial_of(const std::shared_ptr<operands<Precision>>& s, const std::function<void()>& run) {
   const auto reset = [s] { std::ranges::fill(s->C.local().footprint(), 0.0F); };
   const auto inspect = [s, run, reset] {
     reset();
@@ -40,7 +40,7 @@ bench::trial trial_of(const std::shared_ptr<operands<Precision>>& s, std::functi
                                               bench::consecutive(s->C.first(), s->C.columns().size()),
                                               s->C.local())};
   };
-  return {.run = std::move(run), .inspect = inspect, .reset = reset};
+  return {.run = run, .inspect = inspect, .reset = reset};
 }
 
 template <class Comm, class Precision = double>
