@@ -12,13 +12,14 @@ openmp_dep = dependency('openmp', required: get_option('openmp'))
 zlib_dep = dependency('zlib', required: get_option('zlib'), include_type: 'system')
 cblas_dep = dependency('openblas', required: get_option('cblas'), include_type: 'system')
 metis_dep = cpp.find_library('metis', has_headers: 'metis.h', required: get_option('metis'))
+superlu_dep = cpp.find_library('superlu', has_headers: 'superlu/slu_ddefs.h', required: get_option('superlu'))
 feature_args = (zlib_dep.found() ? ['-DLACUNA_WITH_ZLIB=1'] : [])
 feature_args += (cblas_dep.found() ? ['-DLACUNA_WITH_CBLAS=1'] : [])
 
 lacuna_dep = declare_dependency(
   include_directories: 'include',
   compile_args: feature_args,
-  dependencies: [dependency('threads'), openmp_dep, zlib_dep, cblas_dep, metis_dep],
+  dependencies: [dependency('threads'), openmp_dep, zlib_dep, cblas_dep, metis_dep, superlu_dep],
 )
 meson.override_dependency('lacuna', lacuna_dep)
 
@@ -66,4 +67,4 @@ if catch2_dep.found()
 endif
 
 summary({'OpenMP': openmp_dep, 'zlib': zlib_dep, 'CBLAS': cblas_dep, 'METIS': metis_dep,
-  'MPI': mpi_dep, 'Launcher': mpiexec})
+  'SuperLU': superlu_dep, 'MPI': mpi_dep, 'Launcher': mpiexec})

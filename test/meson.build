@@ -42,6 +42,7 @@ serial_tests = {
   ),
   'precond': files(
     'precond/methods_test.cpp',
+    'precond/multigrid_test.cpp',
     'precond/preconditioners_test.cpp',
   ),
   'io': files(
@@ -62,6 +63,7 @@ mpi_tests = files(
   'mpi/assembly_test.cpp',
   'mpi/farm_test.cpp',
   'mpi/guest_test.cpp',
+  'mpi/multilevel_test.cpp',
   'mpi/operations_test.cpp',
   'mpi/partitions_test.cpp',
   'mpi/policies_test.cpp',
@@ -87,9 +89,13 @@ foreach folder, sources : serial_tests
 endforeach
 # -O1 compiles faster. With this flag g++ still fuses multiplies and adds, so it rounds as a user's -O2 does.
 fusing = cpp.get_supported_arguments('-fexpensive-optimizations')
+adapters = [
+  '-DHAVE_METIS=@0@'.format(metis_dep.found().to_int()),
+  '-DHAVE_SUPERLU=@0@'.format(superlu_dep.found().to_int()),
+]
 cases = static_library('cases', all_tests,
   build_by_default: false,
-  cpp_args: program_args + fusing + ['-D_GLIBCXX_ASSERTIONS', '-DHAVE_METIS=@0@'.format(metis_dep.found().to_int())],
+  cpp_args: program_args + fusing + adapters + ['-D_GLIBCXX_ASSERTIONS'],
   cpp_pch: 'support/precompiled.hpp',
   dependencies: [lacuna_dep, lacuna_mpi_dep, catch2_dep],
   override_options: ['optimization=1'],

@@ -48,7 +48,7 @@ class multiplication {
       for (std::size_t k = 0; k < x.size(); ++k) lc::multiply(A, x[k], y[k]);
     });
     if (work_->output) write_output(*work_, a_->rows(), b_->cols(), gather(y));
-    describe(A.entries, A.format, A.comm, A.bytes, "sparse times dense", seconds);
+    describe(A.entries(), A.format, A.comm, A.bytes, "sparse times dense", seconds);
   }
 
   template <class Precision>

@@ -59,6 +59,7 @@ void describe_result(const lc::result& r, double read_seconds, double assembly_s
                        ", solve ", seconds_text(r.solve_seconds)));
   out.record({{"method", r.method},
               {"precond", r.precond},
+              {"report", r.report},
               {"status", std::string(to_string(r.status))},
               {"iterations", r.iterations},
               {"residual", r.residual},
@@ -96,7 +97,7 @@ report solve_in(const job& work, input& matrix, std::optional<input>& rhs) {
   if (work.output) write_output(work, x.size(), 1, x.gather());
 
   report out;
-  matrix.describe(exact.entries, out);
+  matrix.describe(exact.entries(), out);
   describe_storage(work, working.format, working.comm, working.bytes, out);
   describe_result(outcome, read_seconds, assembly_seconds, out);
   return out;

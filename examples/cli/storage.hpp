@@ -2,13 +2,15 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include <lacuna/automatic/named_format.hpp>
 #include <lacuna/core/any_operator.hpp>
-#include <lacuna/mpi/partition.hpp>
+#include <lacuna/mpi/comm_named.hpp>
+#include <lacuna/mpi/distributed_matrix.hpp>
 #include <lacuna/sparse/format_sizes.hpp>
 
 #include "job.hpp"
@@ -29,12 +31,18 @@ struct stored_matrix : lc::any_operator<T, lc::partition> {
   /// Rank 0's format; the communication policy; the entries and bytes of all ranks.
   std::string format;
   std::string comm;
-  std::size_t entries;
+  std::size_t all_entries;
   std::size_t bytes;
   /// This rank's diagonal block, which preconditioners read. Null if the matrix is rounded.
   const lc::matrix<lc::named_format, T>* block;
+  std::function<lc::detail::global_edits<T>()> coupled_entries;
+
+  template <class Format, class Precision>
+  using stored_as = lc::distributed_matrix<Format, Precision, lc::comm::named>;
 
   [[nodiscard]] const lc::matrix<lc::named_format, T>& local() const { return *block; }
+  [[nodiscard]] std::size_t entries() const { return all_entries; }
+  [[nodiscard]] std::string_view chosen_comm() const { return comm; }
 };
 
 /// The size of a matrix in each format, and the format that --format leads to.

@@ -4,9 +4,6 @@
 #include <memory>
 #include <utility>
 
-#include <lacuna/mpi/comm_named.hpp>
-#include <lacuna/mpi/distributed_matrix.hpp>
-
 #include "storage.hpp"
 
 namespace cli {
@@ -38,7 +35,7 @@ struct stored_in {
                          std::string(a.chosen_comm()),
                          a.entries(),
                          a.bytes(),
-                         nullptr};
+                         nullptr, [&a] { return a.coupled_entries(); }};
     rows.sum(std::span(&out.bytes, 1));
     if constexpr (std::same_as<Precision, T>) out.block = &a.local();
     return out;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <lacuna/automatic/named_format.hpp>
+#include <lacuna/automatic/options_from.hpp>
 #include <lacuna/automatic/solve.hpp>
 #include <lacuna/core/any_operator.hpp>
 #include <lacuna/core/vector_kernels.hpp>
@@ -25,6 +26,7 @@
 #include <lacuna/ordering/rcm.hpp>
 #include <lacuna/ordering/transfer_times.hpp>
 #include <lacuna/precond/block_jacobi.hpp>
+#include <lacuna/precond/cpr.hpp>
 #include <lacuna/precond/fsai.hpp>
 #include <lacuna/precond/ic0.hpp>
 #include <lacuna/precond/ilu0.hpp>

@@ -15,3 +15,4 @@
 #include <lacuna/mpi/partition_graph.hpp>
 #include <lacuna/mpi/ring_multiply.hpp>
 #include <lacuna/mpi/ring_sparse.hpp>
+#include <lacuna/mpi/schwarz.hpp>

@@ -94,16 +94,84 @@ TEST_CASE("solve factors nearly completely where an indefinite matrix needs that
       lc::gmres(A, b, x, lc::ilut(A, {.drop_tolerance = 1e-4, .max_fill = 10}), {.max_iterations = 50})
           .converged());
   const lc::result r = solved(waves, {.max_iterations = 100, .patience = 10});
-  CHECK(r.converged());
-  CHECK(r.precond == "ilut");
+  CHECK(choice_of(r) == "gmres lu");
+  CHECK_FALSE(solved(waves, {.max_iterations = 100, .patience = 10, .memory_budget = 1e5}).converged());
+}
+
+TEST_CASE("solve takes multigrid for a large diffusion, and a better format for a weaker preconditioner") {
+  const lc::result r = solved(lc::gallery::diffusion7(28));
+  CHECK(choice_of(r) == "cg amg");
+  CHECK_THAT(r.report, Catch::Contains("21952 rows") && Catch::Contains("W-cycle") &&
+                           Catch::EndsWith(lc::detail::line_about(r) + '\n'));
+  CHECK(choice_of(solved(lc::gallery::convection7(28))) == "bicgstab amg");
+  const lc::result blocks = solved(lc::gallery::reservoir4(18));
+  CHECK(choice_of(blocks) == "bicgstab ilu0");
+  CHECK_THAT(blocks.report, Catch::Contains("copy in bcsr<4>"));
+}
+
+TEST_CASE("solve sees a Neumann problem, and stops early if b does not fit it") {
+  lc::triplets<double> a = lc::gallery::diffusion7(28);
+  doubles x(a.rows(), 1);
+  doubles b(a.rows());
+  lc::multiply(csr_matrix(a), x, b);
+  for (std::size_t i = 0; i < b.size(); ++i) a.add(i, i, -b[i]);
+  const csr_matrix A(a);
+  lc::multiply(A, support::exact_vector<double>(a.rows()), b);
+  CHECK(choice_of(lc::solve(A, b, x)) == "cg amg");
+  b[5] += 1;
+  const lc::result r = lc::solve(A, b, x, {.zero_guess = true});
+  CHECK(r.status == lc::status::singular);
+  CHECK(r.iterations < 40);
+  CHECK(r.residual == Approx(1 / std::sqrt(21952.0)).epsilon(1e-3));
+}
+
+TEST_CASE("a solver keeps its choice and its set-up for the next b and the next values") {
+  const auto entries = support::written({{1, 1, 0}, {1, 1, 1}, {0, 1, 1}});
+  csr_matrix A(entries);
+  lc::solver S(A);
+  doubles x(3);
+  CHECK_THAT(S.solve(doubles{3, 6, 5}, x).report, Catch::Contains("could not build ilu0"));
+  A.update(support::scaled(entries, 2));
+  S.update(A);
+  const lc::result r = S.solve(doubles{2, 4, 4}, x);
+  CHECK_THAT(r.report, !Catch::Contains("ilu0"));
+  CHECK(support::relative_distance(support::widened(x), {0, 1, 1}) < 1e-8);
+
+  const csr_matrix first(lc::gallery::diffusion7(28));
+  const csr_matrix second(lc::gallery::poisson7(28));
+  lc::solver large(first, {.zero_guess = true});
+  x.resize(first.rows());
+  const doubles b(x.size(), 1);
+  CHECK_THAT(large.solve(b, x).report, Catch::Contains("W-cycle"));
+  CHECK_THAT(large.solve(b, x).report, !Catch::Contains("W-cycle"));
+  large.update(second);
+  const lc::result updated = large.solve(b, x);
+  CHECK((choice_of(updated) == "cg amg" && updated.report.find("W-cycle") == std::string::npos));
+  CHECK(support::relative_residual(lc::gallery::poisson7(28), b, x) <= 1e-8);
+  check_error([&] { large.update(A); }, {"length 3"});
+}
+
+TEST_CASE("options come from a string as people type it") {
+  for (const char* words : {"rtol=1e-10 max_iterations=50 method=gmres history=true",
+                            "--rtol 1E-10\r\n--max-iterations 50\t-method gmres --history true",
+                            " rtol = 1d-10, max_iterations=50,method=gmres; history=true;"}) {
+    const lc::solve_options o = lc::options_from(words, {.atol = 3});
+    CHECK((o.rtol == 1e-10 && o.atol == 3 && o.max_iterations == 50U && o.method == "gmres" && o.history));
+  }
+  check_error([] { lc::options_from("tol=1"); }, {"unknown option 'tol'", "rtol", "memory_budget"});
+  check_error([] { lc::options_from("rtol=0,5"); }, {"rtol", "comma"});
+  check_error([] { lc::options_from("restart"); }, {"restart has no value"});
+  check_error([] { lc::options_from("precond=hypre"); }, {"'hypre'", "amg"});
+  check_error([] { lc::options_from("rtol=-1"); }, {"rtol"});
 }
 
 TEST_CASE("the probe tells Hermitian from complex symmetric") {
   using complex = std::complex<double>;
   const auto probe = [](support::values kind) {
     const auto shape = support::mirrored(support::scattered(40, 40, 3));
-    return lc::detail::seems_hermitian(
-        own::triplet_operator<complex>{support::with_values<complex>(shape, kind)});
+    const own::triplet_operator<complex> a{support::with_values<complex>(shape, kind)};
+    lc::workspace memory;
+    return lc::detail::probe(a, memory).seems_hermitian();
   };
   CHECK(probe(support::values::hermitian));
   CHECK_FALSE(probe(support::values::symmetric));
@@ -153,7 +221,7 @@ TEST_CASE("each name stands for its own preconditioner") {
   check("fsai", lc::detail::inverse_in_slices<lc::fsai_method, csr_matrix>(A));
 }
 
-TEST_CASE("solve runs every method by name, and the transposes of all preconditioners") {
+TEST_CASE("solve runs every method by name, and the transposes of the preconditioners") {
   for (const std::string_view method : std::span(lc::method_names).subspan(1)) {
     CAPTURE(method);
     CHECK(choice_of(solved(lc::gallery::poisson5(4), {.method = std::string(method)})).starts_with(method));
@@ -161,6 +229,7 @@ TEST_CASE("solve runs every method by name, and the transposes of all preconditi
   // With a wrong transpose, BiCG would not end within as many steps as there are rows.
   for (const std::string_view precond : lc::precond_names) {
     CAPTURE(precond);
+    if (precond == "amg") continue;  // which has no transpose
     CHECK(solved(lc::gallery::convection7(2),
                  {.max_iterations = 8, .method = "bicg", .precond = std::string(precond)})
               .converged());

@@ -53,7 +53,8 @@ class hard_systems {
       return;
     }
     method_ = "automatic";
-    for (const std::string name : {"sherman5", "orsirr_1", "add32", "bcsstk16", "nos3"}) {
+    for (const std::string name :
+         {"sherman5", "orsirr_1", "add32", "bcsstk16", "nos3", "west0479", "adder_dcop_05", "e05r0000"}) {
       CAPTURE(name);
       const entries a = lacuna::read_matrix_market<double>(folder + ("/" + name + ".mtx.gz"), {.threads = 1});
       wide_vector solution(a.rows());

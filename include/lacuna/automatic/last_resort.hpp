@@ -8,18 +8,27 @@
 
 namespace lacuna::inline LACUNA_ABI::detail {
 
-/// An ILUT of each process's block that drops almost nothing, in the reverse Cuthill-McKee order, which keeps
-/// the fill within a band. It serves one solve at a time.
+/// An ILUT that drops almost nothing, in the reverse Cuthill-McKee order, which keeps the fill within a band. It
+/// serves one solve at a time.
 template <number T>
 class nearly_complete_lu {
  public:
-  /// The most that the factors of one process may take.
-  static constexpr double byte_budget = 128 << 20U;
+  /// How many times a matrix's entries fit in some bytes, and the least that is worth a try.
+  static double fill_within(double bytes, std::size_t entries) {
+    return bytes / static_cast<double>((entries + 1) * (sizeof(T) + sizeof(local_index)));
+  }
+  static constexpr double least_fill = 40;
 
-  /// Collective. Throws if the budget does not leave room for enough fill.
-  template <assembled_operator A>
-  explicit nearly_complete_lu(const A& a) {
-    a.range_space().agree([&] { factor(a.local().to_rows(), a.range_space().threads()); });
+  /// Throws if the band holds more than the bytes do.
+  nearly_complete_lu(const matrix<csr, T>& given, double bytes) : scratch_(given.rows()) {
+    const compressed_rows<T> a = given.to_rows();
+    order_.emplace(reverse_cuthill_mckee(a));
+    compressed_rows<T> banded = reorder_rows(a, *order_, given.threads());
+    std::size_t envelope = 0;
+    for (std::size_t i = 0; i < banded.rows; ++i) envelope += 2 * (i - std::min(i, banded.columns_used({i, i + 1}).first));
+    if (fill_within(bytes, envelope) < 2) fail<limit_error>("its factors would exceed the memory_budget");
+    factors_.emplace(matrix<csr, T>(std::move(banded), given.options()),
+                     factor_options{.drop_tolerance = 1e-12, .max_fill = fill_within(bytes, a.entries()) / 2, .pivot_threshold = 0.5});
   }
 
   void apply(std::span<const T> r, std::span<T> z) const {
@@ -29,17 +38,6 @@ class nearly_complete_lu {
   }
 
  private:
-  void factor(const compressed_rows<T>& a, std::size_t threads) {
-    constexpr double least_fill = 30;
-    const double fill =
-        byte_budget / static_cast<double>((a.entries() + 1) * (sizeof(T) + sizeof(local_index)));
-    if (fill < least_fill) fail<limit_error>("the matrix is too large for a nearly complete factorisation");
-    order_.emplace(reverse_cuthill_mckee(a));
-    factors_.emplace(matrix<csr, T>(reorder_rows(a, *order_, threads), {.threads = threads}),
-                     factor_options{.drop_tolerance = 1e-10, .max_fill = fill / 2, .pivot_threshold = 0.5});
-    scratch_.resize(a.rows);
-  }
-
   std::optional<reordering> order_;
   std::optional<factored_for<ilut_method, same_precision, same_precision, matrix<csr, T>>> factors_;
   mutable buffer<T> scratch_;

@@ -1,123 +1,218 @@
-// The solve that chooses its own method and preconditioner.
+// The solve that chooses its own format, method and preconditioner.
 #pragma once
 
-#include <string_view>
+#include <numeric>
+#include <optional>
+#include <string>
+#include <utility>
 #include <vector>
 
-#include <lacuna/automatic/last_resort.hpp>
+#include <lacuna/automatic/ladder.hpp>
 #include <lacuna/automatic/named_method.hpp>
-#include <lacuna/automatic/named_preconditioner.hpp>
-#include <lacuna/automatic/probe.hpp>
 #include <lacuna/krylov/attempts.hpp>
 
 namespace lacuna::inline LACUNA_ABI {
-namespace detail {
 
-/// Tries methods and preconditioners from the likeliest on, and keeps the best x that any of them found.
+/// Solves with one matrix many times, and keeps what it found out and built. It refers to the matrix, and
+/// serves one solve at a time. All of it is collective.
+///
+///     solver S(A, {.rtol = 1e-10});
+///     result r = S.solve(b, x);
+///     A.update(entries);
+///     S.update(A);
 template <assembled_operator A>
-class ladder {
+class solver {
   using T = value_t<A>;
+  using entries_type = std::remove_cvref_t<decltype(detail::exact_part(std::declval<A>()))>;
+  using rung = detail::rung<entries_type>;
 
  public:
-  ladder(const A& a, solve_operands<T> operands, const solve_options& options)
-      : a_(&a), operands_(operands), options_(options), tried_(a.range_space(), operands.x, options) {
-    if (options.method != "automatic") {
-      methods_ = {options.method};
-    } else {
-      methods_ = {"bicgstab", "gmres"};
-      if (seems_hermitian(a)) methods_.insert(methods_.begin(), "cg");
-    }
+  /// The first solve does the set-up. `for_amg` is for multigrid, should it come to that.
+  explicit solver(const A& a, solve_options options = {}, amg_options for_amg = {})
+      : a_(&a), options_(std::move(options)), for_amg_(std::move(for_amg)) {
+    a.range_space().agree([&] {
+      detail::require_known(options_.method, method_names, "method");
+      detail::require_known(options_.precond, precond_names, "preconditioner");
+      detail::require_valid(options_);
+      if (options_.method != "lsqr") detail::require_square(a, "solve");
+    });
+    detail::require_same_everywhere(a.range_space(), options_);
   }
+  explicit solver(const A&&, solve_options = {}, amg_options = {}) = delete;
 
-  result run() && {
-    if (options_.precond == "automatic") {
-      climb_all();
-    } else {
-      try_methods(options_.precond, named_preconditioner(options_.precond, *a_), "");
-    }
-    return std::move(tried_).finish();
+  /// Takes a matrix with new values on the same pattern. The preconditioner keeps its analysis.
+  void update(const A& a) {
+    a_->range_space().require_same(a.range_space(), "the new matrix's range", "the solver");
+    a_->domain_space().require_same(a.domain_space(), "the new matrix's domain", "the solver");
+    a_ = &a;
+    is_current_ = false;
+  }
+  void update(const A&&) = delete;
+
+  /// Solves from the first guess in x, and begins with the choice that last converged.
+  template <vector_of<T> B, output_vector_of<T> X>
+  result solve(const B& b, X&& x) {
+    const detail::method_traits wanted{.name = "solve", .rectangular = true};
+    return run(detail::checked_operands(*a_, std::span(&b, 1), std::span(&x, 1), wanted)[0]);
   }
 
  private:
-  // GMRES is slow to give up, so it waits for ILUT. That is not symmetric, and so of no use to CG.
-  void climb_all() {
-    const auto by_name = [&](std::string_view name, std::string_view skipped,
-                             const factor_options& options = {}) {
-      climb(name, skipped, [&] { return named_preconditioner(name, *a_, options); });
-    };
-    if (a_->range_space().global_size() != a_->domain_space().global_size()) return by_name("none", "");
-    by_name("ilu0", options_.method == "automatic" ? "gmres" : "");
-    by_name("ilut", "cg", {.drop_tolerance = 1e-4, .max_fill = 10});
-    climb("ilut", "cg", [&] { return any_preconditioner<T>(nearly_complete_lu<T>(*a_)); });
-    by_name("jacobi", "");
-    by_name("none", "");
+  [[nodiscard]] const entries_type& entries() const { return detail::exact_part(*a_); }
+  [[nodiscard]] workspace& memory() { return options_.workspace != nullptr ? *options_.workspace : memory_; }
+
+  result run(detail::solve_operands<T> operands) {
+    detail::attempts<T> tried(a_->range_space(), operands.x, options_);
+    report_.clear();
+    if (!is_current_) refresh();
+    const std::size_t first = at_;
+    for (std::size_t step = 0; step < rungs_.size() && !tried.are_finished(); ++step) {
+      const std::size_t k = (first + step) % rungs_.size();
+      if (!suits_method(rungs_[k]) || !climb_to(k)) continue;
+      try_methods(rungs_[k], operands, tried);
+      if (tried.are_finished()) break;
+      if (rungs_[k].is_nearly_exact) is_singular_ = detail::probe(entries(), memory()).has_null_vector(m_);
+      if (!found_.constant_null_space || !has_constant_part(operands.b)) continue;
+      is_singular_ = true;
+      break;
+    }
+    result outcome = std::move(tried).finish();
+    const std::array other_causes{status::converged, status::stopped, status::non_finite,
+                                  status::least_squares};
+    if (is_singular_ && std::ranges::count(other_causes, outcome.status) == 0)
+      outcome.status = status::singular;
+    if (!outcome.converged()) at_ = 0;
+    outcome.report = found_.describe() + '\n' + report_;
+    return outcome;
   }
 
-  void climb(std::string_view precond, std::string_view skipped, function_ref<any_preconditioner<T>()> make) {
-    if (tried_.are_finished() || is_skipped(options_.method, skipped)) return;
-    any_preconditioner<T> m;
+  void refresh() {
+    const detail::findings before = std::exchange(found_, detail::inspect(entries(), options_, memory()));
+    rungs_ = detail::ladder<entries_type>(found_, options_, for_amg_).rungs();
+    copy_.reset();
+    is_current_ = true;
+    is_singular_ = false;
+    const auto held = std::exchange(built_, std::nullopt);
+    if (before.describe() != found_.describe() || before.elliptic != found_.elliptic)
+      at_ = 0;
+    else if (held == at_ && m_.update && attempt_to("update", [&] { m_.update(entries()); }))
+      built_ = held;
+  }
+
+  // The errors of a preconditioner that the options name are thrown. Others are noted.
+  bool attempt_to(std::string_view verb, function_ref<void()> step) {
     try {
-      m = make();
-    } catch (const error&) {
-      return;
+      step();
+    } catch (const error& cause) {
+      if (options_.precond != "automatic") throw;
+      is_singular_ |= rungs_[at_].is_nearly_exact && dynamic_cast<const numeric_error*>(&cause) != nullptr;
+      report_ += detail::text("could not ", verb, " ", rungs_[at_].name, ": ", cause.what(), "\n");
+      return false;
     }
-    try_methods(precond, m, skipped);
+    return true;
   }
 
-  // "cg" stands for all the methods that need a Hermitian preconditioner.
-  static bool is_skipped(std::string_view method, std::string_view skipped) {
-    return method == skipped || (skipped == "cg" && method != "automatic" && traits_of(method).hermitian);
-  }
-  static const method_traits& traits_of(std::string_view method) {
-    return named_method<T, space_t<A>>(method).traits;
+  bool climb_to(std::size_t k) {
+    at_ = k;
+    if (built_ == k) return true;
+    built_.reset();
+    m_ = {};
+    if (!attempt_to("build", [&] { m_ = rungs_[k].make(entries()); })) return false;
+    built_ = k;
+    report_ += m_.summary;
+    if (rungs_[k].name != "amg") choose_format();
+    return true;
   }
 
-  void try_methods(std::string_view precond, const any_preconditioner<T>& m, std::string_view skipped) {
-    for (const std::string& method : methods_) {
-      if (tried_.are_finished() || is_skipped(method, skipped)) continue;
-      if (options_.precond == "automatic" && traits_of(method).needs.adjoint && m.ref().lacks_adjoint())
+  // A copy costs about ten products, which only the many iterations of a weaker preconditioner repay.
+  void choose_format() {
+    if constexpr (requires {
+                    requires !choice_storage<std::remove_cvref_t<decltype(a_->local().storage())>>;
+                    requires std::same_as<A, entries_type>;
+                  }) {
+      constexpr std::size_t least_entries = 200'000;
+      const std::string given = a_->local().describe();
+      const bool is_general = given.starts_with("cs") || given.starts_with("coo");
+      if (copy_ || !is_general || options_.method != "automatic" || found_.entries < least_entries) return;
+      attempt_to("copy the matrix for", [&] {
+        const auto store = detail::row_algebra<space_t<A>>::template maker<automatic, T>(*a_);
+        copy_ = store(a_->range_space(), a_->domain_space(), detail::own_rows_of<T>(*a_));
+        report_ += "iterating on a copy in " + copy_->format + '\n';
+      });
+    }
+  }
+
+  [[nodiscard]] bool suits_method(const rung& r) const {
+    return options_.method == "automatic" || r.is_hermitian || !traits_of(options_.method).hermitian;
+  }
+  static const detail::method_traits& traits_of(std::string_view method) {
+    return detail::named_method<T, space_t<A>>(method).traits;
+  }
+
+  void try_methods(const rung& r, detail::solve_operands<T> operands, detail::attempts<T>& tried) {
+    for (const std::string& method : r.methods) {
+      if (tried.are_finished()) break;
+      if (options_.precond == "automatic" && traits_of(method).needs.adjoint && m_.ref().lacks_adjoint())
         continue;
-      solve_options options = tried_.next();
-      if (options.patience == 0U && (options.method == "automatic" || options.precond == "automatic"))
-        options.patience = patience;
-      if (options.method == "automatic")
-        options.restart = std::max<std::size_t>(options.restart, long_restart());
-      result outcome = run_named(method, *a_, operands_, m, options);
-      outcome.precond = precond;
-      tried_.add(std::move(outcome));
+      const solve_options options = options_for(r, tried);
+      result outcome;
+      if constexpr (std::same_as<A, entries_type>) {
+        if (copy_) outcome = detail::run_named(method, approximated(*a_, *copy_), operands, m_, options);
+      }
+      if (!copy_) outcome = detail::run_named(method, *a_, operands, m_, options);
+      outcome.precond = r.name;
+      report_ += detail::line_about(outcome) + '\n';
+      tried.add(std::move(outcome));
     }
   }
 
-  // The last resort restarts as rarely as a basis of 256 MB, over all ranks, allows.
-  [[nodiscard]] std::size_t long_restart() const {
-    const std::size_t vector_bytes = std::max<std::size_t>(1, a_->range_space().global_size() * sizeof(T));
-    return std::min<std::size_t>(500, (std::size_t{256} << 20U) / vector_bytes);
+  solve_options options_for(const rung& r, const detail::attempts<T>& tried) {
+    solve_options options = tried.next();
+    options.workspace = &memory();
+    options.max_iterations = std::min<std::size_t>(options.max_iterations, r.most_iterations);
+    if (options.patience == 0U && (options.method == "automatic" || options.precond == "automatic"))
+      options.patience = r.patience;
+    if (found_.constant_null_space && options.null_space.dimension() == 0)
+      options.null_space = null_space::constants();
+    if (options.method != "automatic") return options;
+    // GMRES restarts as rarely as the budget allows for its basis, over all ranks.
+    const double vectors = options.memory_budget / static_cast<double>((found_.rows + 1) * sizeof(T));
+    options.restart = std::max<std::size_t>(
+        options.restart, static_cast<std::size_t>(std::min(vectors, r.is_nearly_exact ? 100.0 : 500.0)));
+    return options;
   }
 
-  static constexpr std::size_t patience = 500;
+  // Whether more of b than the tolerance lies along the constants.
+  [[nodiscard]] bool has_constant_part(std::span<const T> b) const {
+    const auto& home = a_->range_space();
+    T sum = std::accumulate(b.begin(), b.end(), T(0));
+    home.sum(std::span(&sum, 1));
+    const auto length = detail::norm_from_square(
+        home, b.data(), detail::real(detail::sum_products(home, b.data(), b.data())));
+    return detail::convert<double>(detail::magnitude(sum)) / std::sqrt(static_cast<double>(found_.rows)) >
+           std::max(options_.rtol * detail::convert<double>(length), options_.atol);
+  }
 
   const A* a_;
-  solve_operands<T> operands_;
   solve_options options_;
-  attempts<T> tried_;
-  std::vector<std::string> methods_;
+  amg_options for_amg_;
+  workspace memory_;
+  bool is_current_ = false;
+  bool is_singular_ = false;
+  detail::findings found_;
+  std::vector<rung> rungs_;
+  std::size_t at_ = 0;
+  std::optional<std::size_t> built_;  // the rung that `m_` is of
+  detail::chosen_preconditioner<entries_type> m_;
+  std::optional<detail::stored_operator<T, space_t<A>>> copy_;
+  std::string report_;
 };
-
-}  // namespace detail
 
 /// Solves A x = b from the first guess in x, on one process or many, with the method and preconditioner
 /// that the options name or else with those that suit A. If a choice of its own fails it moves to the next.
 /// `max_iterations` bounds all attempts together. Only the method "lsqr" takes a rectangular A.
 template <assembled_operator A, vector_of<value_t<A>> B, output_vector_of<value_t<A>> X>
 result solve(const A& a, const B& b, X&& x, const solve_options& options = {}) {
-  a.range_space().agree([&] {
-    detail::require_known(options.method, method_names, "method");
-    detail::require_known(options.precond, precond_names, "preconditioner");
-  });
-  const detail::method_traits wanted{.name = "solve", .rectangular = options.method == "lsqr"};
-  return detail::ladder<A>(a, detail::checked_operands(a, std::span(&b, 1), std::span(&x, 1), wanted)[0],
-                           options)
-      .run();
+  return solver<A>(a, options).solve(b, x);
 }
 
 }  // namespace lacuna::inline LACUNA_ABI

@@ -13,6 +13,11 @@
 namespace lacuna::inline LACUNA_ABI {
 namespace detail {
 
+/// A number between -1 and 1 that seems unrelated to those of other indices.
+constexpr double scrambled(std::size_t index) {
+  return static_cast<double>((index + 1) * (index + 1) * 0x9e37'79b9'7f4a'7c15 >> 48U) / 0x8000 - 1;
+}
+
 /// Rows in a piece of vector work that is meant to stay in the nearest cache.
 inline constexpr std::size_t chunk_rows = 1024;
 

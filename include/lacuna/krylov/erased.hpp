@@ -86,11 +86,11 @@ class any_preconditioner {
   any_preconditioner() = default;
 
   template <preconditioner<T> M>
-  explicit any_preconditioner(M m) {
-    const auto owned = std::make_shared<const M>(std::move(m));
-    ref_ = preconditioner_ref<T>::template to<solver_needs{.adjoint = true, .halves = true}>(*owned);
-    owned_ = owned;
-  }
+  explicit any_preconditioner(M m) : any_preconditioner(std::make_shared<M>(std::move(m))) {}
+
+  template <preconditioner<T> M>
+  explicit any_preconditioner(const std::shared_ptr<M>& owned)
+      : owned_(owned), ref_(preconditioner_ref<T>::template to<solver_needs{.adjoint = true, .halves = true}>(*owned)) {}
 
   [[nodiscard]] const preconditioner_ref<T>& ref() const { return ref_; }
 

@@ -62,6 +62,8 @@ struct solve_options {
   /// The method and preconditioner that `solve` uses.
   std::string method = "automatic";
   std::string precond = "automatic";
+  /// The bytes that `solve` may spend on a last resort: factors of the whole matrix on one rank, or a long basis.
+  double memory_budget = 512e6;
   /// Whether to start from 0, and not from what x holds.
   bool zero_guess = false;
   /// Whether to fill `result::history`.
@@ -95,6 +97,7 @@ inline void require_valid(const solve_options& options) {
     const auto given = static_cast<std::ptrdiff_t>(count);
     if (given < least) fail<argument_error>(name, " must be at least ", least, ", not ", given);
   };
+  if (!(options.memory_budget >= 0)) fail<argument_error>("memory_budget must be 0 or more, not ", options.memory_budget);
   require_from(0, options.max_iterations, "max_iterations");
   require_from(1, options.restart, "restart");
   require_from(0, options.patience, "patience");
@@ -116,7 +119,7 @@ bool require_same_everywhere(const Space& home, const solve_options& options,
   };
   const std::hash<std::string> hash;
   for (const double part :
-       {options.rtol, options.atol, options.spectrum.low, options.spectrum.high, options.inner_rtol})
+       {options.rtol, options.atol, options.spectrum.low, options.spectrum.high, options.inner_rtol, options.memory_budget})
     mix(std::bit_cast<std::size_t>(part));
   mix(options.max_iterations, options.restart, options.patience, hash(options.method), hash(options.precond),
       options.zero_guess, options.null_space.dimension(), options.reduction.is_chosen,

@@ -20,6 +20,7 @@ enum class status : std::uint8_t {
   non_finite,       ///< A, b or the preconditioner gave NaN or infinity
   stopped,          ///< the callback said so
   least_squares,    ///< `lsqr` has minimised a residual that cannot meet the tolerance
+  singular,         ///< `solve` has found A singular to working precision, and no x that fits b
 };
 
 /// The name of a status, as in its declaration.
@@ -33,6 +34,8 @@ constexpr std::string_view to_string(status s) {
       return "breakdown";
     case status::stagnation:
       return "stagnation";
+    case status::singular:
+      return "singular";
     case status::stopped:
       return "stopped";
     case status::least_squares:
@@ -58,6 +61,8 @@ struct result {
   /// On request, the residual's norm before the first iteration and after each. It is the true one at the
   /// start, the end and each restart, and the method's estimate in between.
   std::vector<double> history = {};
+  /// From `solve`: lines that say what it found in A, what it built and what it tried.
+  std::string report = {};
 
   [[nodiscard]] bool converged() const { return status == status::converged; }
 };
@@ -66,12 +71,18 @@ inline std::ostream& operator<<(std::ostream& out, status s) {
   return out << to_string(s);
 }
 
+namespace detail {
+
+inline std::string line_about(const result& r) {
+  return text(r.method, r.precond.empty() ? "" : " with ", r.precond, ": ", to_string(r.status), " after ", r.iterations,
+              r.iterations == 1 ? " iteration" : " iterations", ", relative residual ", r.relative_residual);
+}
+
+}  // namespace detail
+
 /// Prints a line such as "cg with ilu0: converged after 41 iterations, relative residual 7.3e-09".
 inline std::ostream& operator<<(std::ostream& out, const result& r) {
-  return out << detail::text(r.method, r.precond.empty() ? "" : " with ", r.precond, ": ",
-                             to_string(r.status), " after ", r.iterations,
-                             r.iterations == 1 ? " iteration" : " iterations", ", relative residual ",
-                             r.relative_residual);
+  return out << detail::line_about(r);
 }
 
 }  // namespace lacuna::inline LACUNA_ABI

@@ -4,13 +4,10 @@
 #include <algorithm>
 
 #include <lacuna/core/index_set.hpp>
-#include <lacuna/mpi/own_rows.hpp>
 #include <lacuna/sparse/matrix.hpp>
+#include <lacuna/sparse/own_rows.hpp>
 
 namespace lacuna::inline LACUNA_ABI::detail {
-
-template <number T>
-using global_edits = buffer<global_edit<T>>;
 
 /// Applies edits, all of which lie in `rows` and `cols`, at their places there.
 template <number T>

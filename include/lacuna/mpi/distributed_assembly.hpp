@@ -5,8 +5,9 @@
 #include <optional>
 #include <vector>
 
-#include <lacuna/mpi/own_rows.hpp>
+#include <lacuna/mpi/delivery.hpp>
 #include <lacuna/mpi/partition.hpp>
+#include <lacuna/sparse/own_rows.hpp>
 
 namespace lacuna::inline LACUNA_ABI::detail {
 

@@ -8,6 +8,7 @@
 #include <lacuna/mpi/coupling.hpp>
 #include <lacuna/mpi/distributed_vector.hpp>
 #include <lacuna/mpi/halo.hpp>
+#include <lacuna/mpi/row_algebra.hpp>
 #include <lacuna/mpi/row_sources.hpp>
 
 namespace lacuna::inline LACUNA_ABI {
@@ -29,6 +30,8 @@ class distributed_matrix {
  public:
   using value_type = T;
   using comm_type = Comm;
+  template <storage_format OtherFormat, precision OtherPrecision>
+  using stored_as = distributed_matrix<OtherFormat, OtherPrecision, Comm>;
 
   /// Assembles all ranks' triplets, which have global indices and may be for any row. Rows and columns are
   /// split evenly, in whole blocks for a block format.
@@ -112,8 +115,9 @@ class distributed_matrix {
   /// A copy of this rank's rows, in global indices and sorted.
   [[nodiscard]] triplets<T> to_triplets() const { return to_own_rows().to_triplets(rows(), cols()); }
   [[nodiscard]] detail::own_rows<T> to_own_rows() const {
-    return {{rows_.owned(), cols_.owned()}, local_.to_rows(), coupling_.sorted_entries()};
+    return {{rows_.owned(), cols_.owned()}, local_.to_rows(), coupled_entries()};
   }
+  [[nodiscard]] detail::global_edits<T> coupled_entries() const { return coupling_.sorted_entries(); }
 
   [[nodiscard]] const partition& domain_space() const { return cols_; }
   [[nodiscard]] const partition& range_space() const { return rows_; }

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include <lacuna/mpi/distributed_matrix.hpp>
-#include <lacuna/mpi/row_product.hpp>
 #include <lacuna/sparse/sum.hpp>
 
 namespace lacuna::inline LACUNA_ABI {
@@ -30,18 +29,10 @@ void scale_own_rows(const T& alpha, own_rows<T>& own, std::size_t threads) {
 
 template <storage_format Format, class Precision, distributed_sparse A>
 auto distributed_transpose(const A& a, bool conjugated, const matrix_options& options) {
-  using T = value_t<A>;
   const partition& rows = a.domain_space();
-  own_rows<T> out{{rows.owned(), a.range_space().owned()}};
-  const auto arrived = deliver<global_edit<T>>(rows.group(), [&](by_rank<global_edit<T>>& outgoing) {
-    const own_rows<T> own = a.to_own_rows();
-    out.local = transpose_rows(own.local);
-    for (T& value : out.local.values) value = conjugate_if(conjugated, value);
-    for (const auto& e : own.coupled)
-      outgoing[rows.owner_of(e.col)].push_back({e.col, e.row, conjugate_if(conjugated, e.value)});
-  });
-  rows.agree([&] { out.coupled = joined(arrived); });
-  return distributed_result<Format, Precision>(rows, a.range_space(), std::move(out), a, options);
+  const auto own = collect_rows<value_t<A>>(a.range_space(), rows, a);
+  return distributed_result<Format, Precision>(
+      rows, a.range_space(), row_algebra<partition>::transpose(own, rows, conjugated), a, options);
 }
 
 }  // namespace detail

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <lacuna/mpi/compact_block.hpp>
+#include <lacuna/mpi/delivery.hpp>
 #include <lacuna/mpi/partition.hpp>
 #include <lacuna/sparse/multiply_sparse.hpp>
 

@@ -170,6 +170,21 @@ class edit_sorter {
   std::array<std::int32_t, short_row> ranked_{};
 };
 
+/// Joins up the entries of the rows between `cuts`, which threads have `written` with gaps between them.
+template <number T>
+void close_gaps(compressed_rows<T>& a, const std::vector<std::size_t>& cuts, const std::vector<index_range>& written) {
+  std::size_t end = 0;
+  for (std::size_t part = 0; part < written.size(); end += written[part++].size()) {
+    const auto [first, last] = written[part];
+    if (first == end) continue;
+    std::copy(a.columns.data() + first, a.columns.data() + last, a.columns.data() + end);
+    std::copy(a.values.data() + first, a.values.data() + last, a.values.data() + end);
+    for (std::size_t i = cuts[part]; i < cuts[part + 1]; ++i) a.offsets[i + 1] -= to_local(first - end);
+  }
+  truncate_and_release(a.columns, end);
+  truncate_and_release(a.values, end);
+}
+
 /// Takes rows that hold their edits in the order that they apply, and leaves their entries. `kinds` lies
 /// beside the columns, and is empty if all are additions.
 template <number T>
@@ -181,17 +196,7 @@ void sort_rows(compressed_rows<T>& a, std::span<const edit> kinds, std::size_t t
   for_each_part(written.size(), [&](std::size_t part) {
     written[part].last = edit_sorter<T>(a, kinds).sort({cuts[part], cuts[part + 1]}, written[part].first);
   });
-  // Merged duplicates leave a gap after each thread's entries.
-  std::size_t end = 0;
-  for (std::size_t part = 0; part < written.size(); end += written[part++].size()) {
-    const auto [first, last] = written[part];
-    if (first == end) continue;
-    std::copy(a.columns.data() + first, a.columns.data() + last, a.columns.data() + end);
-    std::copy(a.values.data() + first, a.values.data() + last, a.values.data() + end);
-    for (std::size_t i = cuts[part]; i < cuts[part + 1]; ++i) a.offsets[i + 1] -= to_local(first - end);
-  }
-  truncate_and_release(a.columns, end);
-  truncate_and_release(a.values, end);
+  close_gaps(a, cuts, written);
 }
 
 }  // namespace lacuna::inline LACUNA_ABI::detail

@@ -1,10 +1,9 @@
-// A rank's rows of a distributed matrix, in the form that it is built from and converts back to.
+// A process's rows of a matrix that may be split among many, in the form that set-ups work on.
 #pragma once
 
 #include <algorithm>
 #include <vector>
 
-#include <lacuna/mpi/delivery.hpp>
 #include <lacuna/sparse/assemble.hpp>
 #include <lacuna/sparse/rearrange.hpp>
 
@@ -18,6 +17,9 @@ struct global_edit {
   T value;
   edit kind = edit::add;
 };
+
+template <number T>
+using global_edits = buffer<global_edit<T>>;
 
 /// The rows and the columns that a rank owns.
 struct local_block {
@@ -45,6 +47,21 @@ struct own_rows {
   local_block block;
   compressed_rows<T> local = {};
   buffer<global_edit<T>> coupled = {};
+
+  /// Sorts `coupled`, which holds only additions, and sums those to one place in their order.
+  void merge_coupled() {
+    const auto place = [](const global_edit<T>& e) { return std::pair(e.row, e.col); };
+    std::ranges::stable_sort(coupled, {}, place);
+    std::size_t kept = 0;
+    for (const global_edit<T>& e : coupled) {
+      if (kept != 0 && place(coupled[kept - 1]) == place(e)) {
+        coupled[kept - 1].value += e.value;
+      } else {
+        coupled[kept++] = e;
+      }
+    }
+    coupled.resize(kept);
+  }
 
   /// For sorted entries: where those of a global row start in `coupled`.
   [[nodiscard]] std::size_t start_of(std::size_t row) const {
@@ -101,7 +118,7 @@ own_rows<T> split_rows(local_block block, std::size_t threads, const RowOf& row_
     for (std::size_t k = row.first; k < row.last; ++k) inside += block.cols.contains(column_of(k)) ? 1U : 0U;
     return inside;
   });
-  by_rank<global_edit<T>> outside(threads);
+  std::vector<buffer<global_edit<T>>> outside(threads);
   for_each_row_share(out.local, threads, 1, [&](std::size_t part, index_range share) {
     local_index* columns = out.local.columns.data() + out.local.offsets[share.first];
     T* values = out.local.values.data() + out.local.offsets[share.first];
@@ -118,7 +135,7 @@ own_rows<T> split_rows(local_block block, std::size_t threads, const RowOf& row_
       }
     }
   });
-  out.coupled = joined(outside);
+  for (const auto& some : outside) out.coupled.insert(out.coupled.end(), some.begin(), some.end());
   sort_rows(out.local, {}, threads);
   return out;
 }

@@ -1,0 +1,138 @@
+// The preconditioners and methods that `solve` tries, from the likeliest to the strongest.
+#pragma once
+
+#include <cmath>
+#include <string>
+#include <vector>
+
+#include <lacuna/automatic/last_resort.hpp>
+#include <lacuna/automatic/named_preconditioner.hpp>
+#include <lacuna/automatic/probe.hpp>
+#include <lacuna/krylov/options.hpp>
+#include <lacuna/precond/gathered.hpp>
+
+namespace lacuna::inline LACUNA_ABI::detail {
+
+/// What an inspection found. It is the same on every rank.
+struct findings {
+  std::size_t rows = 0;
+  std::size_t entries = 0;
+  bool is_square = true;
+  bool hermitian = false;
+  bool elliptic = false;
+  bool constant_null_space = false;
+
+  [[nodiscard]] std::string describe() const {
+    return text("A has ", rows, " rows and ", entries, " entries", hermitian ? ", and is Hermitian" : "",
+                constant_null_space ? "; it maps constants to zero" : elliptic ? "; its rows sum to about zero" : "");
+  }
+};
+
+/// Collective. It looks only at what the options leave open.
+template <assembled_operator A>
+findings inspect(const A& a, const solve_options& options, workspace& memory) {
+  findings found{a.range_space().global_size(), a.local().entries()};
+  a.range_space().sum(std::span(&found.entries, 1));
+  if constexpr (requires { std::size_t{a.entries()}; }) found.entries = a.entries();
+  found.is_square = found.rows == a.domain_space().global_size();
+  if (!found.is_square) return found;
+  if (options.precond == "automatic") found.elliptic = seems_elliptic(a);
+  if (options.method != "automatic") return found;
+  probe<A> products(a, memory);
+  found.hermitian = products.seems_hermitian();
+  found.constant_null_space = found.hermitian && found.elliptic && products.annihilates_constants();
+  return found;
+}
+
+/// A preconditioner, and the methods to try with it.
+template <assembled_operator A>
+struct rung {
+  std::string name;
+  std::function<chosen_preconditioner<A>(const A&)> make;
+  std::vector<std::string> methods;
+  std::size_t patience = 500;
+  bool is_hermitian = true;  // if A is
+  bool is_nearly_exact = false;
+  std::size_t most_iterations = SIZE_MAX;
+};
+
+template <assembled_operator A>
+class ladder {
+  using T = value_t<A>;
+  using chosen = chosen_preconditioner<A>;
+
+ public:
+  ladder(const findings& found, const solve_options& options, const amg_options& for_amg)
+      : found_(found), options_(options), for_amg_(for_amg) {
+    // One step of Jacobi is stable under convection, where a Chebyshev polynomial need not be.
+    if (for_amg_.sweeps == 0 && !found.hermitian && options.method == "automatic") for_amg_.sweeps = 1;
+  }
+
+  [[nodiscard]] std::vector<rung<A>> rungs() && {
+    if (options_.precond != "automatic" || !found_.is_square) {
+      add_named(options_.precond == "automatic" ? "none" : options_.precond, all_methods(), 500);
+      return std::move(rungs_);
+    }
+    // The residual of a sound ILU solve can take about as many iterations to halve as the grid is wide.
+    const auto width = static_cast<std::size_t>(std::clamp(std::sqrt(static_cast<double>(found_.rows)) / 2, 60.0, 500.0));
+    const std::vector<std::string> short_recurrence{found_.hermitian ? "cg" : "bicgstab"};
+    if (found_.rows >= least_for_amg && (found_.elliptic || !for_amg_.near_null_space.empty()))
+      add_named("amg", short_recurrence, 40);
+    if constexpr (std::same_as<T, double>) {
+      if (found_.entries >= least_for_float)
+        add({"ilu0", [](const A& a) { return chosen(ilu0<float>(a)); }, short_recurrence, width});
+    }
+    if (rungs_.empty() || rungs_.back().name != "ilu0" || !found_.hermitian) add_named("ilu0", short_recurrence, width);
+    add_strong_ones(width);
+    add_named("jacobi", all_methods(), 500);
+    add_named("none", all_methods(), 500);
+    return std::move(rungs_);
+  }
+
+ private:
+  static constexpr std::size_t least_for_amg = 20'000;      // rows
+  static constexpr std::size_t least_for_float = 2'000'000;  // entries, from which the factors leave the cache
+
+  [[nodiscard]] std::vector<std::string> all_methods() const {
+    if (found_.hermitian) return {"cg", "bicgstab", "gmres"};
+    return {"bicgstab", "gmres"};
+  }
+
+  void add(rung<A> next) {
+    if (options_.method != "automatic") next.methods = {options_.method};
+    rungs_.push_back(std::move(next));
+  }
+
+  void add_named(const std::string& name, std::vector<std::string> methods, std::size_t patience) {
+    const auto make = [name, for_amg = name == "amg" ? for_amg_ : amg_options{}](const A& a) {
+      return named_preconditioner(name, a, {}, for_amg);
+    };
+    add({name, make, std::move(methods), patience});
+  }
+
+  void add_strong_ones(std::size_t patience) {
+    using exact = nearly_complete_lu<T>;
+    const double budget = options_.memory_budget;
+    const auto with_fill = [](const A& a) { return named_preconditioner("ilut", a, {.drop_tolerance = 1e-4, .max_fill = 10}); };
+    const auto whole = [budget](const A& a) {
+      return chosen(gathered(a, [budget](const matrix<csr, T>& all) { return exact(all, budget); }));
+    };
+    const bool is_small = exact::fill_within(budget, found_.entries) >= exact::least_fill;
+    add({"ilut", with_fill, {"bicgstab"}, patience, false});
+    if (options_.method == "automatic" && is_small) {
+      // With the last resort at hand, slow progress is not worth waiting for.
+      for (rung<A>& weaker : rungs_) weaker.most_iterations = 8 * patience;
+    }
+    if (is_small) add({"lu", whole, {"gmres"}, 100, false, true});
+    if (options_.method != "automatic") return;
+    if (is_small) add_named("ilu0", {found_.hermitian ? "cg" : "bicgstab"}, 500);
+    add({"ilut", with_fill, {"gmres"}, 500, false});
+  }
+
+  const findings& found_;
+  const solve_options& options_;
+  amg_options for_amg_;
+  std::vector<rung<A>> rungs_;
+};
+
+}  // namespace lacuna::inline LACUNA_ABI::detail

@@ -1,0 +1,99 @@
+#include <catch2/catch.hpp>
+
+#include <lacuna/mpi.hpp>
+
+#include "mpi/ranks.hpp"
+
+namespace lc = lacuna;
+using ranks::world;
+
+namespace {
+
+using matrix = lc::distributed_matrix<lc::csr>;
+using vector = lc::distributed_vector<double>;
+
+template <class Method, class M>
+std::size_t iterations(const Method& method, const matrix& A, const M& m) {
+  vector x = A.make_vector();
+  const lc::result r = method(A, A.make_vector(1), x, m, {.max_iterations = 200});
+  return r.converged() ? r.iterations : SIZE_MAX;
+}
+
+template <class M>
+vector applied(const M& m, vector r) {
+  m.apply(r, r);
+  return r;
+}
+
+vector scrambled(const matrix& A, std::size_t seed) {
+  vector v = A.make_vector();
+  v.generate([&](std::size_t i) { return lc::detail::scrambled(seed * A.rows() + i); });
+  return v;
+}
+
+const auto with_ilu0 = [](const lc::matrix<lc::csr>& block) { return lc::ilu0(block); };
+const auto with_lu = [](const lc::matrix<lc::csr>& block) {
+  return lc::ilut(block, {.drop_tolerance = 0, .max_fill = 1e3});
+};
+
+}  // namespace
+
+TEST_CASE("multigrid across ranks is symmetric, and about as fast as on one") {
+  const auto a = lc::gallery::diffusion7(20);
+  for (const lc::partition& rows : {lc::partition::even(world(), a.rows()), ranks::uneven(a.rows(), 0)}) {
+    const matrix A(rows, ranks::dealt(a));
+    const vector u = scrambled(A, 1);
+    const vector v = scrambled(A, 2);
+    const std::vector<double> ones(rows.size(), 1);
+    for (const lc::amg_options& options : std::vector<lc::amg_options>{
+             {},
+             {.gather_below = 0},
+             {.aggregation = lc::aggregation::smoothed},
+             {.block_size = 1, .near_null_space = {ones, {u.local().begin(), u.local().end()}}}}) {
+      auto M = lc::amg(A, options);
+      M.update(A);
+      CAPTURE(M.summary());
+      CHECK(lc::dot(u, applied(M, v)) == Approx(lc::dot(applied(M, u), v)).epsilon(1e-10));
+      CHECK(iterations(lc::cg, A, M) <= 20);
+      CHECK_THAT(M.summary(), Catch::Contains("inverted"));
+    }
+  }
+  const matrix tiny(world(), ranks::dealt(support::written({{2, -1}, {-1, 2}})));
+  CHECK(iterations(lc::cg, tiny, lc::amg(tiny)) <= 2);
+  ranks::check_error([&] { lc::amg(tiny, {.aggregate_size = ranks::is_last() ? 1U : 8U}); }, {"amg"});
+}
+
+TEST_CASE("schwarz is block Jacobi without overlap, gains from some, and is exact with enough") {
+  const auto a = lc::gallery::convection7({4, 4, 30});
+  const matrix A(world(), ranks::dealt(a));
+  const vector r = scrambled(A, 1);
+  CHECK(ranks::collected(applied(lc::schwarz(A, with_ilu0, {.overlap = 0}), r)) ==
+        ranks::collected(applied(lc::ilu0(A), r)));
+  const std::size_t none = iterations(lc::gmres, A, lc::schwarz(A, with_lu, {.overlap = 0}));
+  const std::size_t two = iterations(lc::gmres, A, lc::schwarz(A, with_lu, {.overlap = 2}));
+  CHECK((ranks::size() == 1 ? two == 1 : 3 * two < 2 * none));
+  auto M = lc::schwarz(A, with_lu, {.overlap = 1000});
+  const matrix other(world(), ranks::dealt(lc::gallery::poisson7({4, 4, 30})));
+  CHECK(iterations(lc::gmres, A, M) == 1);
+  M.update(other);
+  CHECK(iterations(lc::gmres, other, M) == 1);
+  const matrix hollow(world(), ranks::dealt(support::written({{1, 0}, {0, 0}})));
+  ranks::check_error<lc::numeric_error>([&] { lc::schwarz(hollow, with_ilu0); },
+                                        {"zero pivot", "global row"});
+}
+
+TEST_CASE("a gathered preconditioner sees the whole matrix") {
+  const auto a = lc::gallery::convection7(5);
+  const matrix A(ranks::uneven(a.rows(), 0), ranks::dealt(a));
+  CHECK(iterations(lc::gmres, A, lc::gathered(A, with_lu)) == 1);
+}
+
+TEST_CASE("solve says on every rank that a singular system has no solution") {
+  lc::triplets<double> a(200, 200);
+  for (int i = 0; i < 199; ++i) a.add_block({i, i + 1}, {i, i + 1}, {1, -1, -2, 2});
+  const matrix A(world(), ranks::dealt(a));
+  vector x = A.make_vector();
+  const lc::result r = lc::solve(A, A.make_vector(1), x);
+  CAPTURE(r.report);
+  CHECK(r.status == lc::status::singular);
+}
