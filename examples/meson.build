@@ -16,7 +16,7 @@ triangular_study = executable('triangular_study', 'triangular_study.cpp',
   cpp_args: program_args,
   dependencies: lacuna_dep,
 )
-foreach name : ['compare_policies', 'distributed_sweep', 'heat', 'ring_multiply', 'transport']
+foreach name : ['compare_policies', 'distributed_sweep', 'elasticity', 'heat', 'reservoir', 'ring_multiply', 'transport']
   executable(name, name + '.cpp', cpp_args: program_args, dependencies: lacuna_mpi_dep)
 endforeach
 precision_study = executable('precision_study', 'precision_study.cpp',

@@ -64,6 +64,18 @@ class Examples(unittest.TestCase):
         self.assertEqual(together, alone)
         self.assertLess(alone[-1], 0.6 * alone[0])
 
+    def test_the_beam_bends_as_theory_says_in_few_iterations(self):
+        for ranks in 1, 3:
+            for _, iterations, found, theory in self.rows(ranks, "elasticity", "6")[-3:]:
+                self.assertLess(int(iterations), 40)
+                self.assertAlmostEqual(float(found) / float(theory), 1, delta=0.03)
+
+    def test_newton_converges_with_few_linear_iterations(self):
+        for ranks in 1, 3:
+            last = self.rows(ranks, "reservoir", "16")[-1]
+            self.assertLess(float(last[1]), 1e-9)
+            self.assertLess(int(last[2]), 10)
+
     def test_a_file_is_compared(self):
         Path("a.mtx").write_text("%%MatrixMarket matrix coordinate real general\n2 3 2\n1 3 1\n2 1 2\n")
         self.assertEqual(self.rows(1, "compare_policies", "a.mtx")[0][:4], ["2", "x", "3,", "2"])
