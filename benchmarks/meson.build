@@ -19,6 +19,15 @@ executable('bench_vectors', 'own/vectors.cpp', dependencies: lacuna_dep, kwargs:
 executable('bench_dataflow', 'own/dataflow.cpp', dependencies: lacuna_dep, kwargs: tuned)
 executable('bench_ranks', 'own/ranks.cpp', dependencies: lacuna_mpi_dep, kwargs: tuned)
 executable('bench_sweep', 'own/sweep.cpp', dependencies: lacuna_mpi_dep, kwargs: tuned)
+executable('bench_unaided', 'own/unaided.cpp', dependencies: lacuna_mpi_dep, kwargs: tuned)
+executable('bench_unaided_ranks', 'own/unaided.cpp',
+  cpp_args: program_args + ['-DON_RANKS'],
+  dependencies: lacuna_mpi_dep,
+  kwargs: contestant,
+)
+if superlu_dep.found()
+  executable('bench_direct', 'own/direct.cpp', dependencies: lacuna_dep, kwargs: tuned)
+endif
 executable('bench_heat', 'own/heat.cpp', dependencies: lacuna_mpi_dep, kwargs: tuned)
 executable('bench_off_rank', 'own/off_rank.cpp', dependencies: lacuna_mpi_dep, kwargs: tuned)
 executable('bench_solve', 'own/solve.cpp', dependencies: lacuna_mpi_dep, kwargs: tuned)

@@ -19,6 +19,7 @@ libraries = petsc_dep.get_variable('libdir')
 mpi_dep = cpp.find_library('mpi', dirs: libraries)
 
 executable('bench_petsc', 'petsc.cpp', dependencies: [petsc_dep, mpi_dep], link_with: harness)
+executable('bench_petsc_tuned', 'petsc_tuned.cpp', dependencies: [petsc_dep, mpi_dep], link_with: harness)
 executable('bench_petsc_ilu', 'petsc_ilu.cpp', dependencies: [petsc_dep, mpi_dep], link_with: harness)
 executable('bench_petsc_off_rank', 'petsc_off_rank.cpp', dependencies: [petsc_dep, mpi_dep], link_with: harness)
 executable('bench_mkl', 'mkl.cpp',
