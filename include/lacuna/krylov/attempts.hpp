@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <vector>
 
-#include <lacuna/krylov/cycles.hpp>
+#include <lacuna/krylov/job.hpp>
 
 namespace lacuna::inline LACUNA_ABI::detail {
 

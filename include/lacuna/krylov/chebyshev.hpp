@@ -18,7 +18,7 @@ class chebyshev_steps {
  public:
   chebyshev_steps(const Real& low, const Real& high)
       : centre_((low + high) / Real(2)), radius_((high - low) / Real(2)), alpha_(Real(1) / centre_) {
-    const double ratio = convert<double>(magnitude(radius_ / centre_));
+    const auto ratio = convert<double>(magnitude(radius_ / centre_));
     rate_ = ratio / (1 + std::sqrt(1 - ratio * ratio));
   }
 

@@ -90,7 +90,8 @@ class any_preconditioner {
 
   template <preconditioner<T> M>
   explicit any_preconditioner(const std::shared_ptr<M>& owned)
-      : owned_(owned), ref_(preconditioner_ref<T>::template to<solver_needs{.adjoint = true, .halves = true}>(*owned)) {}
+      : owned_(owned),
+        ref_(preconditioner_ref<T>::template to<solver_needs{.adjoint = true, .halves = true}>(*owned)) {}
 
   [[nodiscard]] const preconditioner_ref<T>& ref() const { return ref_; }
 

@@ -5,7 +5,7 @@
 
 #include <lacuna/krylov/approximated.hpp>
 #include <lacuna/krylov/callables.hpp>
-#include <lacuna/krylov/cycles.hpp>
+#include <lacuna/krylov/job.hpp>
 
 namespace lacuna::inline LACUNA_ABI {
 

@@ -62,7 +62,8 @@ struct solve_options {
   /// The method and preconditioner that `solve` uses.
   std::string method = "automatic";
   std::string precond = "automatic";
-  /// The bytes that `solve` may spend on a last resort: factors of the whole matrix on one rank, or a long basis.
+  /// The bytes that `solve` may spend on a last resort: factors of the whole matrix on one rank, or a long
+  /// basis.
   double memory_budget = 512e6;
   /// Whether to start from 0, and not from what x holds.
   bool zero_guess = false;
@@ -97,14 +98,15 @@ inline void require_valid(const solve_options& options) {
     const auto given = static_cast<std::ptrdiff_t>(count);
     if (given < least) fail<argument_error>(name, " must be at least ", least, ", not ", given);
   };
-  if (!(options.memory_budget >= 0)) fail<argument_error>("memory_budget must be 0 or more, not ", options.memory_budget);
+  if (!(options.memory_budget >= 0))
+    fail<argument_error>("memory_budget must be 0 or more, not ", options.memory_budget);
   require_from(0, options.max_iterations, "max_iterations");
   require_from(1, options.restart, "restart");
   require_from(0, options.patience, "patience");
   const auto [low, high] = options.spectrum;
   if (!std::isfinite(low + high) || low > high || ((low != 0 || high != 0) && low <= 0 && high >= 0))
     fail<argument_error>("the spectrum must be a finite interval without 0, not [", low, ", ", high, "]");
-  if (!(options.inner_rtol >= 0 && options.inner_rtol < 1))
+  if (!(options.inner_rtol >= 0) || options.inner_rtol >= 1)
     fail<argument_error>("inner_rtol must be from 0 to below 1, not ", options.inner_rtol);
 }
 
@@ -118,8 +120,8 @@ bool require_same_everywhere(const Space& home, const solve_options& options,
     ((mark = (std::rotl(mark, 29) ^ static_cast<std::size_t>(parts)) * 0x9e37'79b9'7f4a'7c15), ...);
   };
   const std::hash<std::string> hash;
-  for (const double part :
-       {options.rtol, options.atol, options.spectrum.low, options.spectrum.high, options.inner_rtol, options.memory_budget})
+  for (const double part : {options.rtol, options.atol, options.spectrum.low, options.spectrum.high,
+                            options.inner_rtol, options.memory_budget})
     mix(std::bit_cast<std::size_t>(part));
   mix(options.max_iterations, options.restart, options.patience, hash(options.method), hash(options.precond),
       options.zero_guess, options.null_space.dimension(), options.reduction.is_chosen,

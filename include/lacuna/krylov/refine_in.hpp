@@ -47,8 +47,8 @@ refinement_result refine_in(const A& a, const B& b, X&& x, const Make& make,
   detail::attempts<T> tried(home, operands.x, options);
   detail::require_known(
       options.method, std::to_array<std::string_view>({"automatic", "refine", "gmres_refine"}), "refinement");
-  const choice method = options.method == "refine" ? choice::template of<detail::refine_method>()
-                                                   : choice::template of<detail::gmres_refine_method>();
+  choice method = choice::template of<detail::gmres_refine_method>();
+  if (options.method == "refine") method = choice::template of<detail::refine_method>();
   std::vector<refinement_stage> stages;
   std::exception_ptr failure;
 

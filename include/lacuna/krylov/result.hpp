@@ -74,8 +74,9 @@ inline std::ostream& operator<<(std::ostream& out, status s) {
 namespace detail {
 
 inline std::string line_about(const result& r) {
-  return text(r.method, r.precond.empty() ? "" : " with ", r.precond, ": ", to_string(r.status), " after ", r.iterations,
-              r.iterations == 1 ? " iteration" : " iterations", ", relative residual ", r.relative_residual);
+  return text(r.method, r.precond.empty() ? "" : " with ", r.precond, ": ", to_string(r.status), " after ",
+              r.iterations, r.iterations == 1 ? " iteration" : " iterations", ", relative residual ",
+              r.relative_residual);
 }
 
 }  // namespace detail
