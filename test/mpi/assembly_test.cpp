@@ -180,6 +180,9 @@ TEST_CASE("vectors that do not suit the matrix are an error on all ranks, empty 
   auto longer = flat.make_domain_vector();
   const matrix inner(longer.space().sub({0, 2}), longer.space().sub({1, 3}), lc::triplets<double>(2, 2));
   check_error([&] { lc::multiply(inner, longer.sub({1, 3}), longer.sub({0, 2})); }, {"overlap"});
+  lc::distributed_vector<double> on_first(longer.space().all_on(0));
+  const matrix first(x.space().all_on(0), x.space(), lc::triplets<double>(2, 2));
+  check_error([&] { lc::multiply_add(first, x, on_first.sub({1, 3}), on_first.sub({0, 2})); }, {"b and y"});
   check_error([&] { lc::multiply(A, flat.make_domain_vector(), x); }, {"x has length 3", "length 2"});
   check_error([&] { (void)flat.make_vector(); }, {"make_domain_vector", "2 x 3"});
   if (ranks::size() == 1) return;

@@ -234,6 +234,7 @@ TEST_CASE("wrong shapes for the ring product are an error on all ranks") {
 
   check_error([] { blocks(world(), is_last() ? 3 : 2, 2); }, {"disagree on the number of rows"});
   check_error([] { blocks(world(), 2, is_last() ? 3 : 2); }, {"disagree"});
+  check_error([&] { blocks(2, A.columns().all_on(ranks::rank())); }, {"disagree on how the columns"});
   blocks lopsided(2, lc::partition::from_local_size(world(), is_last() ? 2 : 0));
   check_error([&] { lc::ring_multiply(A, B, lopsided); }, {"split among the ranks in another way"});
   check_error([&] { lc::ring_multiply(blocks(lc::mpi::communicator(MPI_COMM_SELF), 2, 3), B, C); },

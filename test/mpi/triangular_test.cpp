@@ -128,6 +128,9 @@ TEST_CASE("every rank hears of a zero on the diagonal, a wrong vector or another
   const any_policy solver(rows, ranks::dealt(a), lc::lower, lc::unit_diagonal);
   lc::distributed_vector<double> x(lc::partition::even(world(), 5));
   ranks::check_error([&] { solver.solve(solver.make_vector(), x); }, {"x", "5"});
+  lc::distributed_vector<double> on_first(x.space().all_on(0));
+  const any_policy first_solves(rows.all_on(0), ranks::dealt(a), lc::lower, lc::unit_diagonal);
+  ranks::check_error([&] { first_solves.solve(on_first.sub({0, 4}), on_first.sub({1, 5})); }, {"overlap"});
   if (ranks::size() == 1) return;
   ranks::check_error(
       [&] { const any_policy other(rows, ranks::dealt(a), ranks::is_last() ? lc::upper : lc::lower); },

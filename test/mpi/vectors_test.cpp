@@ -135,6 +135,19 @@ TEST_CASE("vectors are redistributed and swapped") {
   check_error([&] { (void)x.redistributed(ranks::uneven(8, 1)); }, {"9 indices by a partition of 8"});
 }
 
+TEST_CASE("ranks that pass different partitions all get an error") {
+  auto x = counting(lc::partition::even(world(), 9));
+  check_error([&] { (void)x.space().all_on(ranks::size()); }, {"there is no rank"});
+  if (ranks::size() == 1) return;
+
+  auto odd = counting(x.space().all_on(ranks::rank()));
+  check_error([&] { (void)x.redistributed(odd.space()); }, {"disagree on how the elements are split"});
+  check_error([&] { (void)odd.gather(); }, {"disagree"});
+  check_error([&] { (void)odd.values_at({8}); }, {"disagree"});
+  check_error([&] { odd.add({8}, doubles{1}); }, {"disagree"});
+  check_error([&] { lc::ghost_exchange<double>(odd.space(), {8}); }, {"disagree"});
+}
+
 TEST_CASE("ranks send their parts round a ring, however long") {
   const std::size_t next = (ranks::rank() + 1) % ranks::size();
   const std::size_t previous = (ranks::rank() + ranks::size() - 1) % ranks::size();

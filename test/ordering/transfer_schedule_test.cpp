@@ -73,6 +73,8 @@ TEST_CASE("a wrong schedule is an error that names the cause") {
   check_error<lc::file_error>([] { read("schedule 2 2\n0 1 3 0\n"); }, {"declares 2", "has 1"});
   check_error<lc::file_error>([] { read("schedule 2 1\n0 1 3,5 0\n"); }, {"line 2", "decimal comma"});
   check_error<lc::file_error>([] { read("schedule 3 2\n0 1 3 0\n2 1 1 2\n"); }, {"while rank 1 is busy"});
+  CHECK(read("schedule 2 3\n0 1 0.1 0\n1 0 0.2 0.1\n0 1 1 0.3\n").total_time() == 1.3);
+  check_error<lc::file_error>([] { read("schedule 2 1\n1 1 0 0\n"); }, {"rank 1 to 1 needs two ranks"});
   check_error<lc::limit_error>([] { read("schedule 1000000000000 0\n"); }, {"up to"});
 }
 

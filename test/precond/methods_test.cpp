@@ -274,6 +274,8 @@ TEST_CASE("a bad pivot is an error that names its row, unless the diagonal may b
         lc::ilut(written({{1, 2}, {2, 4}}));
       },
       {"ilut", "zero pivot in row 1"});
+  const sparse one_sided = written({{1, 0, 0}, {0, 1, NAN}, {0, 0, 1}});
+  check_error<lc::numeric_error>([&] { lc::fsai(one_sided); }, {"fsai", "not finite in row 1"});
 }
 
 TEST_CASE("bad options are refused by name") {

@@ -292,6 +292,10 @@ TEST_CASE("preconditioners refuse wrong shapes and options") {
   check_error([&] { lc::jacobi(flat); }, {"jacobi needs a square matrix", "1 x 2"});
   check_error([&] { applied(ilu, {1, 2, 3}); }, {"r has length 3", "length 2"});
   check_error([&] { applied(diagonal, {1}); }, {"r has length 1", "length 2"});
+  doubles three(3);
+  const std::span<double> both(three);
+  check_error([&] { diagonal.apply(both.first(2), both.last(2)); }, {"r and z", "overlap"});
+  check_error([&] { ilu.apply(both.first(2), both.last(2)); }, {"r and z", "overlap"});
   check_error([&] { ilu.update(csr_matrix(written({{1}}))); }, {"length 1", "length 2"});
   check_error([&] { diagonal.update(csr_matrix(written({{1}}))); }, {"length 1", "length 2"});
   check_error([&] { lc::dilu(A, {.shift = -1}); }, {"shift is -1"});

@@ -280,6 +280,11 @@ TEST_CASE("bad triangles and operands are errors that name the cause") {
               {"b and x", "overlap"});
   check_error([&] { L.solve(view(0, 2, 1), view(2, 2, 2)); }, {"2 x 1 b", "2 x 2 x"});
   check_error([&] { L.solve(view(0, 2, 2), view(2, 2, 2)); }, {"b and x", "overlap"});
+
+  // Blocks of one array that interleave share no element.
+  six = {1, 0, 0, 3, 0, 0};
+  L.solve(view(0, 2, 3).block({0, 2}, {0, 1}), view(0, 2, 3).block({0, 2}, {1, 2}));
+  CHECK(six == doubles{1, 1, 0, 3, 2, 0});
 }
 
 TEST_CASE("entries whose quotient leaves the number's range are solved in csr, and else refused") {

@@ -105,6 +105,7 @@ template <linear_operator A, vector_list Xs, vector_list Ys>
 void multiply(const A& a, const Xs& xs, Ys&& ys) {
   detail::require_paired(xs, ys, "x and y");
   std::vector<product<value_t<A>>> all;
+  all.reserve(std::ranges::size(xs));
   auto x = std::ranges::begin(xs);
   for (auto& y : ys) {
     all.emplace_back(detail::checked_part(a.domain_space(), *x++, "x", "the matrix").data(),
@@ -120,7 +121,7 @@ void multiply_add(const A& a, const X& x, const B& b, Y&& y) {
   const auto added = detail::checked_part(a.range_space(), b, "b", "the matrix");
   const auto out = detail::checked_part(a.range_space(), y, "y", "the matrix");
   detail::require_apart(x, y, "x and y");
-  if (added.data() != out.data()) detail::require_apart(b, y, "b and y");
+  detail::require_same_or_apart(b, y, "b and y");
   a.apply({value_t<A>(1), in.data(), value_t<A>(1), added.data(), out.data()}, {});
 }
 

@@ -92,6 +92,8 @@ concept placed_vector = requires(V& v) {
 struct vector_origin {
   const void* vector;
   index_range indices;
+
+  friend bool operator==(const vector_origin&, const vector_origin&) = default;
 };
 
 /// Either kind of vector.
@@ -171,6 +173,17 @@ void require_apart(const In& in, const Out& out, std::string_view names) {
   if (same || overlap<element_t<In>>(local_part(in), local_part(out))) {
     fail<argument_error>(names, " are the same vector or overlap; the result needs memory of its own");
   }
+}
+
+/// The same, for work that can be done in place.
+template <any_vector In, any_vector Out>
+void require_same_or_apart(const In& in, const Out& out, std::string_view names) {
+  if constexpr (requires { in.origin(), out.origin(); }) {
+    if (in.origin() == out.origin()) return;
+  } else {
+    if (local_part(in).data() == local_part(out).data()) return;
+  }
+  require_apart(in, out, names);
 }
 
 }  // namespace detail

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <lacuna/core/vector_kernels.hpp>
+#include <lacuna/dense/dense_overlap.hpp>
 #include <lacuna/dense/product_kernel.hpp>
 
 namespace lacuna::inline LACUNA_ABI {
@@ -15,22 +16,6 @@ void require_product_shapes(const A& a, const B& b, const C& c) {
     fail<argument_error>("the product is ", shape_text(a.rows(), b.cols()), ", but the matrix for it is ",
                          shape_text(c.rows(), c.cols()));
   }
-}
-
-/// Whether two views have an element in common. Blocks of one array may interleave and have none.
-template <class T>
-bool share_elements(dense_view<const T> a, dense_view<const T> b) {
-  if (!overlap<T>(a.footprint(), b.footprint())) return false;
-  if (a.layout() == order::row_major) a = a.transposed();
-  if (b.layout() == order::row_major) b = b.transposed();
-  if (b.data() < a.data()) std::swap(a, b);
-  for (std::size_t j = 0; j < b.cols(); ++j) {
-    const auto top = static_cast<std::size_t>(&b(0, j) - a.data());
-    const std::size_t k =
-        top < a.rows() ? 0 : (top - a.rows()) / a.stride() + 1;  // a's first to end past top
-    if (k < a.cols() && k * a.stride() < top + b.rows()) return true;
-  }
-  return false;
 }
 
 /// Throws unless C can hold A B, and has memory of its own.

@@ -171,9 +171,7 @@ class dense_lu {
   template <class Stored>
   static void take(dense_view<const Stored> b, dense_view<T> x) {
     if constexpr (std::same_as<Stored, T>) {
-      if (b.data() == x.data() && b.layout() == x.layout() && b.stride() == x.stride()) return;
-      if (detail::share_elements<T>(b, x))
-        detail::fail<argument_error>("b and x overlap; they must be the same or apart");
+      if (detail::require_same_or_apart<T>(b, x)) return;
     }
     detail::copy_dense(b, x);
   }

@@ -28,7 +28,7 @@ partition even_rows(const mpi::communicator& group, const triplets<T>& mine, std
 template <number T>
 [[nodiscard]] partition balanced_partition(const mpi::communicator& group, const triplets<T>& mine,
                                            std::size_t block = 1) {
-  const partition even = detail::even_rows(group, mine, block);
+  partition even = detail::even_rows(group, mine, block);
   struct run {
     std::size_t row;
     std::size_t count;

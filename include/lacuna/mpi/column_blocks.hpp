@@ -124,6 +124,7 @@ class column_blocks {
 
  private:
   static partition split_rows(std::size_t rows, const partition& columns) {
+    columns.require_agreed("columns");
     columns.group().require_same_everywhere(rows, "the number of rows");
     if (static_cast<std::ptrdiff_t>(rows) < 0)
       detail::fail<argument_error>("a matrix cannot have ", static_cast<std::ptrdiff_t>(rows), " rows");

@@ -79,7 +79,7 @@ class distributed_triangular {
   void solve(const B& b, X&& x) const {
     const T* const in = detail::checked_part(rows_, b, "b", "the triangle").data();
     T* const out = detail::checked_part(rows_, x, "x", "the triangle").data();
-    if (in != out) detail::require_apart(b, x, "b and x");
+    detail::require_same_or_apart(b, x, "b and x");
     const detail::computing timer(rows_.group().counters());
     for (auto& [number, next] : stages_) {
       stage& s = next;

@@ -56,6 +56,7 @@ class distributed_vector {
   /// Collective: the elements at any global indices. Each rank asks for its own list.
   template <index_list Indices = detail::listed_indices>
   [[nodiscard]] std::vector<T> values_at(const Indices& indices) const {
+    owners_.require_agreed("elements");
     return detail::ask<T, std::size_t>(
         owners_.group(), detail::as_indices(indices),
         [&](std::size_t i) { return owners_.checked_owner_of(i); },
@@ -90,9 +91,7 @@ class distributed_vector {
   }
 
   /// Between two ranks: sends this rank's elements, or replaces them with equally many that another sends.
-  mpi::pending_send send(std::size_t to) const {
-    return mpi::send(owners_.group(), *this, to);
-  }  // NOLINT(*-nodiscard)
+  mpi::pending_send send(std::size_t to) const { return mpi::send(owners_.group(), *this, to); }
   void receive(std::size_t from) {
     const std::vector<T> sent = mpi::receive<T>(owners_.group(), from);
     if (sent.size() != local_size())
@@ -116,6 +115,7 @@ class distributed_vector {
 
   [[nodiscard]] buffer<element> sent_to_owners(std::span<const std::size_t> indices,
                                                std::span<const T> values) const {
+    owners_.require_agreed("elements");
     return detail::joined(detail::deliver<element>(owners_.group(), [&](detail::by_rank<element>& out) {
       if (indices.size() != values.size())
         detail::fail<argument_error>(indices.size(), " indices were given ", values.size(), " values");

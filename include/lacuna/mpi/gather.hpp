@@ -37,6 +37,8 @@ void redistribute(const partition& from, std::span<const T> mine, const partitio
       post.send(std::as_bytes(part(mine, from, to.owned_by(r))), r);
     }
   });
+  from.require_agreed("elements");
+  to.require_agreed("elements");
   post.run_once();
 }
 

@@ -56,6 +56,7 @@ class ghost_exchange {
  private:
   template <class Indices>
   detail::index_set sort_out(const partition& owners, const Indices& indices) {
+    owners.require_agreed("elements");
     detail::index_set ghosts;
     owners.agree([&] {
       places_ = detail::as_indices(indices);

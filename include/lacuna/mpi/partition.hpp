@@ -57,6 +57,7 @@ class partition {
 
   /// The same indices, all on one rank.
   [[nodiscard]] partition all_on(std::size_t root) const {
+    group_.require_rank(root, "the root");
     return with_starts([&](std::size_t r) { return r <= root ? 0 : global_size(); });
   }
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <limits>
 #include <queue>
 #include <tuple>
 #include <vector>
@@ -118,12 +119,16 @@ class transfer_schedule {
     require_valid(ranks, timed);
     for (const transfer& t : timed) {
       if (!std::isfinite(t.start) || t.start < 0) fail_at(t, "starts at ", t.start, "; time starts at 0");
+      if (t.from == t.to) fail_at(t, "needs two ranks");
     }
     std::ranges::stable_sort(timed, {}, &transfer::start);
     std::vector<double> free_at(ranks);
+    // Times in decimals are rounded: 0.1 + 0.2 is a little more than 0.3.
+    constexpr double slack = 1 + 4 * std::numeric_limits<double>::epsilon();
     for (const transfer& t : timed) {
       for (const std::size_t rank : {t.from, t.to}) {
-        if (t.start < free_at[rank]) fail_at(t, "starts at ", t.start, ", while rank ", rank, " is busy");
+        if (t.start * slack < free_at[rank])
+          fail_at(t, "starts at ", t.start, ", while rank ", rank, " is busy");
         free_at[rank] = t.start + t.cost;
       }
     }

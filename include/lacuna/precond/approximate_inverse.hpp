@@ -1,6 +1,7 @@
 // The preconditioner of every method that applies as sparse products, with no triangular solve.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -97,7 +98,7 @@ class approximate_inverse {
   void run(const R& r, Z& z, nth_product multiply) const {
     const std::span<const T> in = detail::local_operand(home_, r, "r", "the preconditioner");
     const std::span<T> out = detail::local_operand(home_, z, "z", "the preconditioner");
-    if (in.data() != out.data()) detail::require_apart(in, out, "r and z");
+    detail::require_same_or_apart(r, z, "r and z");
     if (!usable_) detail::fail<numeric_error>(Method::name, " cannot be applied, since its update failed");
     scratch_.lend(
         [&](buffer<sum>& scratch) { multiply_all(in.data(), out.data(), scratch.data(), multiply); },
@@ -109,6 +110,7 @@ class approximate_inverse {
     std::vector<compressed_rows<Factoring>> made;
     shift_ = detail::retry_with_shift(a, values, options_.shift, [&](const Factoring* shifted) {
       made = method_->factors(a, shifted, home_.first());
+      for (const auto& one : made) require_finite(one);
     });
     for (std::size_t k = 0; k < made.size(); ++k) {
       if (k < factors_.size()) {
@@ -118,6 +120,16 @@ class approximate_inverse {
       }
     }
     scratch_.lend([](buffer<sum>&) {}, 2 * home_.size());
+  }
+
+  // Finite pivots are not enough: an entry with no mirror image reaches a factor, but no pivot.
+  void require_finite(const compressed_rows<Factoring>& f) const {
+    const auto bad = std::ranges::find_if(f.values, [](const Factoring& v) { return !detail::is_finite(v); });
+    if (bad == f.values.end()) return;
+    const auto next_row =
+        std::ranges::upper_bound(f.offsets, static_cast<local_index>(bad - f.values.begin()));
+    detail::fail<numeric_error>(Method::name, " met a value that is not finite in row ",
+                                home_.first() + static_cast<std::size_t>(next_row - f.offsets.begin()) - 1);
   }
 
   // The products go back and forth between the halves of `scratch`. Pages that they never reach cost nothing.

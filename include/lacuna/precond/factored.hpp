@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <ranges>
 #include <utility>
 #include <vector>
 
@@ -67,6 +68,7 @@ class factored_preconditioner {
   void apply(const R& r, Z&& z) const {
     const std::span<const T> in = detail::local_operand(home_, r, "r", "the preconditioner");
     const std::span<T> out = detail::local_operand(home_, z, "z", "the preconditioner");
+    detail::require_same_or_apart(r, z, "r and z");
     lower_factor().solve(in, out);
     apply_second_half(out);
   }
@@ -98,11 +100,9 @@ class factored_preconditioner {
   void apply_transposed(const R& r, Z&& z, bool conjugated = false) const {
     const std::span<const T> in = detail::local_operand(home_, r, "r", "the preconditioner");
     const std::span<T> out = detail::local_operand(home_, z, "z", "the preconditioner");
-    if (in.data() != out.data()) {
-      detail::require_apart(in, out, "r and z");
-      std::ranges::copy(in, out.begin());
-    }
-    for (auto e = exchanges_.rbegin(); e != exchanges_.rend(); ++e) std::swap(out[e->first], out[e->second]);
+    detail::require_same_or_apart(r, z, "r and z");
+    if (in.data() != out.data()) std::ranges::copy(in, out.begin());
+    for (const auto& [j, k] : std::views::reverse(exchanges_)) std::swap(out[j], out[k]);
     upper_factor().solve_transposed(out, out, conjugated);
     lower_factor().solve_transposed(out, out, conjugated);
   }

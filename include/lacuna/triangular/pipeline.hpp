@@ -5,6 +5,7 @@
 #include <array>
 #include <atomic>
 #include <numeric>
+#include <ranges>
 #include <thread>
 #include <vector>
 
@@ -103,10 +104,10 @@ class task_pipeline {
       lanes_ = std::max(lanes_, lane + 1);
       work_ += tasks.work[t];
       const std::size_t first_wait = waits_.size();
-      for (auto other = needs.rbegin(); other != needs.rend(); ++other) {
-        const local_index owner = steps_[*other].lane;
+      for (const local_index other : std::views::reverse(needs)) {
+        const local_index owner = steps_[other].lane;
         local_index& seen = known[lane * threads + owner];
-        if (owner != lane && seen <= *other) waits_.push_back({owner, seen = *other + 1});
+        if (owner != lane && seen <= other) waits_.push_back({owner, seen = other + 1});
       }
       steps_.push_back({tasks.rows[t], {first_wait, waits_.size()}, to_local(lane)});
     }

@@ -146,31 +146,36 @@ class swept_blocks {
   void gather(const compressed_rows<U>& a, std::size_t g, const matrix_options& options,
               std::vector<W>& blocks) const {
     blocks.assign((2 + starts_[g + 1] - starts_[g]) * area(), W(0));
-    const index_range rows{first_row(g), first_row(g + 1)};
     W* const diagonal = blocks.data() + area();
     for (std::size_t r = 0; r < size_; ++r) {
-      const std::size_t i = rows.first + r;
-      for (std::size_t k = i < rows_ ? a.offsets[i] : 0, block = starts_[g];
-           i < rows_ && k < a.offsets[i + 1]; ++k) {
-        const std::size_t j = a.columns[k];
-        const bool on_side = shape_.side == lower ? j <= i : j >= i;
-        if (rows.contains(j)) {
-          if (on_side || shape_.whole_blocks)
-            diagonal[(j - rows.first) * size_ + r] = convert<W>(a.values[k]);
-        } else if (on_side) {
-          while (block < starts_[g + 1] && (columns_[block] + 1) * size_ <= j) ++block;
-          if (block < starts_[g + 1] && columns_[block] * size_ <= j) {
-            diagonal[((1 + block - starts_[g] - columns_[block]) * size_ + j) * size_ + r] =
-                convert<W>(a.values[k]);
-          } else {
-            require_dropped(a, i, k, options);
-          }
-        }
-      }
+      const std::size_t i = first_row(g) + r;
+      if (i < rows_) gather_row(a, g, r, options, diagonal);
       W& middle = diagonal[r * size_ + r];
       if (i >= rows_ || shape_.kind == unit_diagonal) middle = W(1);
       if (!shape_.whole_blocks && !is_usable(middle))
         fail_to_invert<stored_inverse>(middle, shape_.first_row + i);
+    }
+  }
+
+  template <number U, number W>
+  void gather_row(const compressed_rows<U>& a, std::size_t g, std::size_t r, const matrix_options& options,
+                  W* diagonal) const {
+    const index_range rows{first_row(g), first_row(g + 1)};
+    const std::size_t i = rows.first + r;
+    for (std::size_t k = a.offsets[i], block = starts_[g]; k < a.offsets[i + 1]; ++k) {
+      const std::size_t j = a.columns[k];
+      const bool on_side = shape_.side == lower ? j <= i : j >= i;
+      if (rows.contains(j)) {
+        if (on_side || shape_.whole_blocks) diagonal[(j - rows.first) * size_ + r] = convert<W>(a.values[k]);
+      } else if (on_side) {
+        while (block < starts_[g + 1] && (columns_[block] + 1) * size_ <= j) ++block;
+        if (block < starts_[g + 1] && columns_[block] * size_ <= j) {
+          diagonal[((1 + block - starts_[g] - columns_[block]) * size_ + j) * size_ + r] =
+              convert<W>(a.values[k]);
+        } else {
+          require_dropped(a, i, k, options);
+        }
+      }
     }
   }
 

@@ -151,7 +151,8 @@ class swept_diagonals {
                                              const per_row_t<Precision>* inverses, T previous, const V* b,
                                              V* x) {
     using slots = pack<T, Height>;
-    const auto ask = [](const auto* at, std::size_t distance) __attribute__((always_inline)) {
+    const auto ask = []([[maybe_unused]] const auto* at, [[maybe_unused]] std::size_t distance)
+        __attribute__((always_inline)) {
       if constexpr (Height > 1) prefetch_ahead<Height * sizeof(*at)>(at, onwards(Side, distance));
     };
     ask(b + i, vector_lookahead);

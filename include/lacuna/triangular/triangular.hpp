@@ -4,6 +4,7 @@
 #include <string>
 #include <utility>
 
+#include <lacuna/dense/dense_overlap.hpp>
 #include <lacuna/triangular/entry_sweeps.hpp>
 #include <lacuna/triangular/layout_choice.hpp>
 #include <lacuna/triangular/sweep.hpp>
@@ -194,7 +195,7 @@ class triangular {
     const serial_space home(rows(), 1);
     const auto* const in = detail::checked_part(home, b, "b", "the triangle").data();
     auto* const out = detail::checked_part(home, x, "x", "the triangle").data();
-    if (in != out) detail::require_apart(b, x, "b and x");
+    detail::require_same_or_apart(b, x, "b and x");
     return {in, out};
   }
 
@@ -204,8 +205,7 @@ class triangular {
                                    detail::shape_text(b.rows(), b.cols()), " b to a ",
                                    detail::shape_text(x.rows(), x.cols()), " x");
     }
-    if (b.data() != x.data() || b.layout() != x.layout() || b.stride() != x.stride())
-      detail::require_apart(b.footprint(), x.footprint(), "b and x");
+    detail::require_same_or_apart(b, x);
   }
 
   /// Columns go through the kernel one by one, on as much of the triangle as stays in the cache.
