@@ -160,6 +160,21 @@ TEST_CASE("factors are the same on any number of threads") {
   CHECK(same_bits(applied(lc::ilu0(tall, {.threads = 3})), applied(lc::ilu0(tall))));
 }
 
+TEST_CASE("blocks are factored where they lie, until an update has another pattern") {
+  const auto entries = lc::gallery::reservoir4({12, 12, 60});
+  const lc::matrix<lc::csr> by_rows(entries, {.threads = 1});
+  const lc::matrix<lc::bcsr<4>> by_blocks(entries, {.threads = 3});
+  auto M = lc::ilu0(by_blocks);
+  const doubles expected = applied(lc::ilu0(by_rows));
+  CHECK(same_bits(applied(M), expected));
+  auto wider = entries;
+  wider.add_block({0, 1, 2, 3}, {400, 401, 402, 403}, doubles(16, 1));
+  support::check_error<lc::numeric_error>([&] { M.update(lc::matrix<lc::bcsr<4>>(wider)); },
+                                          {"(0, 400)", "pattern"});
+  M.update(by_rows);
+  CHECK(same_bits(applied(M), expected));
+}
+
 TEST_CASE("threads report the first bad pivot") {
   for (rows a : wide_matrices()) {
     const std::size_t first = a.rows / 8 * 4 - 4;

@@ -16,21 +16,28 @@ class block_elimination {
   block_elimination(const elimination<F>& job, const sparsity& blocks, layout& l, layout& u,
                     std::size_t lanes)
       : job_(job), blocks_(blocks), l_(l), u_(u), starts_(blocks.rows + 1, 0), scratch_(lanes) {
-    // One thread needs only the rows that L still reaches, so it goes round a ring that stays in the cache.
+    // Only the rows that L reaches from the lanes are kept, in a ring that stays in the cache.
     std::size_t longest = 0;
     std::size_t reach = 0;
     for (std::size_t g = 0; g < blocks.rows; ++g) {
       starts_[g + 1] = to_local(starts_[g] + needed_entries(blocks, upper, g).size() + 1);
       longest = std::max(longest, blocks.row(g).size());
-      reach = std::max<std::size_t>(reach, starts_[g + 1] - starts_[blocks.columns[blocks.offsets[g]]]);
+      reach = std::max<std::size_t>(reach, g - blocks.columns[blocks.offsets[g]]);
     }
-    const std::size_t ring = std::bit_ceil(reach);
-    const bool goes_round = lanes == 1 && ring < starts_.back();
+    if (lanes > 1) lead_ = (lanes + 2) * (reach + 64);
+    std::size_t live = 0;
+    for (std::size_t g = 0; g < blocks.rows; ++g)
+      live = std::max<std::size_t>(live, starts_[std::min(g + reach + lead_ + 1, blocks.rows)] - starts_[g]);
+    const std::size_t ring = std::bit_ceil(live);
+    const bool goes_round = ring < starts_.back();
     const std::size_t area = l.block_size() * l.block_size();
     mask_ = goes_round ? ring - 1 : ~std::size_t{0};
     finished_.resize((goes_round ? ring : starts_.back()) * area);
     for (buffer<F>& row : scratch_) row.resize((longest + 1) * area);
   }
+
+  /// The most rows of blocks that one lane may get ahead of another.
+  [[nodiscard]] std::size_t lead() const { return lead_; }
 
   void eliminate(std::size_t lane, index_range groups) {
     constexpr std::size_t batch = 16;
@@ -49,6 +56,7 @@ class block_elimination {
     const sparsity& a = job_.pattern;
     const std::size_t length = a.row(g * size).size();
     const F* const from = job_.values + a.offsets[g * size];
+    if (job_.by_blocks) return void(std::copy_n(from, length * size, w));
     const std::size_t rows = std::min<std::size_t>(size, a.rows - g * size);
     if (rows != size || length != blocks_.row(g).size() * size) [[unlikely]] {
       std::fill_n(w, blocks_.row(g).size() * size * size, F(0));
@@ -108,6 +116,7 @@ class block_elimination {
   layout& l_;
   layout& u_;
   buffer<local_index> starts_;
+  std::size_t lead_ = 0;
   std::size_t mask_ = 0;
   buffer<F> finished_;  // of each row of blocks the inverted pivot, and then D^-1 U
   std::vector<buffer<F>> scratch_;

@@ -18,6 +18,7 @@ struct elimination {
   const F* values;
   bool diagonal_only;  // whether the other entries stay as they are
   std::size_t first_row;
+  bool by_blocks = false;  // whether the values come block after block, and the pattern lacks its columns
 
   /// 1 / `pivot`, which it also rounds into `stored`.
   template <number Stored>

@@ -56,6 +56,48 @@ concept lends_values = requires(const A& a) {
   a.pattern_identity();
 };
 
+/// A matrix of full blocks, which a factorisation can read without a copy by rows.
+template <number F>
+struct lent_blocks {
+  std::size_t size = 0;
+  sparsity pattern = {};
+  const F* values = nullptr;
+};
+
+/// The rows that a pattern of full blocks stands for: their offsets, and on request their columns.
+inline sparsity rows_of_blocks(const sparsity& blocks, std::size_t size, bool with_columns) {
+  sparsity a{blocks.rows * size, blocks.rows * size};
+  for (std::size_t i = 0; i < a.rows; ++i) {
+    const auto columns = blocks.columns_of(i / size);
+    a.offsets.push_back(to_local(a.offsets.back() + columns.size() * size));
+    for (std::size_t k = 0; with_columns && k < columns.size() * size; ++k)
+      a.columns.push_back(to_local(columns[k / size] * size + k % size));
+  }
+  return a;
+}
+
+/// Its values are null unless `a` is stored so, with its whole diagonal.
+template <number F, sparse_matrix A>
+lent_blocks<F> blocks_of(const A& a) {
+  lent_blocks<F> lent;
+  const auto borrow = [&](const auto& s) {
+    if constexpr (requires {
+                    { s.full_blocks() } -> std::same_as<std::span<const F>>;
+                  }) {
+      if (s.full_blocks().empty() || a.rows() % s.granule() != 0) return;
+      const std::size_t rows = a.rows() / s.granule();
+      lent = {s.granule(),
+              {rows,
+               rows,
+               {s.block_offsets().begin(), s.block_offsets().end()},
+               {s.block_columns().begin(), s.block_columns().end()}}};
+      if (has_whole_diagonal(lent.pattern)) lent.values = s.full_blocks().data();
+    }
+  };
+  if constexpr (requires { a.stored().dispatch(borrow); }) a.stored().dispatch(borrow);
+  return lent;
+}
+
 template <number F>
 class factor_input {
  public:
@@ -77,6 +119,8 @@ class factor_input {
       identity_ = a.pattern_identity();
     }
   }
+
+  explicit factor_input(sparsity pattern) : pattern_(std::move(pattern)) {}
 
   [[nodiscard]] const sparsity& pattern() const { return pattern_; }
 

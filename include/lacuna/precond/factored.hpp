@@ -49,12 +49,15 @@ class factored_preconditioner {
     const Factoring* values = nullptr;
     home_.agree([&] {
       detail::within_block(home_.first(), home_.first(), [&] {
+        values = borrow_blocks(a.local());
+        if (values != nullptr) return;
         if (!method_) analyse(a.local());
         values = input_->values(a.local(), copy, options_.threads);
       });
     });
     is_factored_ = false;
     home_.agree([&] {
+      if (!input_) return factor_once(values, {});
       shift_ =
           detail::retry_with_shift(input_->pattern(), values, options_.shift, [&](const Factoring* given) {
             factor_once(given, options_.shift == 0 ? std::move(copy) : buffer<Factoring>());
@@ -132,13 +135,32 @@ class factored_preconditioner {
     method_.emplace(input_->pattern(), options_);
   }
 
+  /// The values of a matrix of full blocks, for as long as its pattern is the one that was analysed. Else
+  /// null.
+  template <sparse_matrix A>
+  const Factoring* borrow_blocks([[maybe_unused]] const A& a) {
+    if constexpr (detail::direct_factorisation<Method>) {
+      if (input_ || options_.shift != 0) return nullptr;
+      detail::lent_blocks<Factoring> lent = detail::blocks_of<Factoring>(a);
+      if (!method_) {
+        if (lent.values == nullptr || !Method::takes_blocks(lent.size, a.rows(), options_)) return nullptr;
+        block_rows_ = detail::rows_of_blocks(lent.pattern, lent.size, false);
+        method_.emplace(detail::layout_choice(lent.size, lent.pattern));
+      }
+      const detail::layout_choice& known = method_->layout();
+      if (lent.values != nullptr && detail::same_pattern(lent.pattern, known.blocks)) return lent.values;
+      input_.emplace(detail::rows_of_blocks(known.blocks, known.block_size, true));
+    }
+    return nullptr;
+  }
+
   /// `copy` holds the values, unless it is empty.
   void factor_once(const Factoring* values, buffer<Factoring> copy) {
-    const sparsity& a = input_->pattern();
+    const sparsity& a = input_ ? input_->pattern() : block_rows_;
     const matrix_options options{.threads = options_.threads};
     if constexpr (detail::direct_factorisation<Method>) {
       if (!factors_) factors_.emplace(method_->layout(), a, true, home_.first(), options);
-      method_->factor_into(a, values, *factors_);
+      method_->factor_into(a, values, *factors_, !input_);
     } else {
       if (copy.empty()) copy.assign(values, values + a.entries());
       take(method_->factor(compressed_rows<Factoring>{a, std::move(copy)}, home_.first()), options);
@@ -166,6 +188,7 @@ class factored_preconditioner {
   Space home_;
   factor_options options_;
   std::optional<detail::factor_input<Factoring>> input_;
+  sparsity block_rows_;  // the offsets that stand in for it while blocks are borrowed
   std::optional<Method> method_;
   std::optional<detail::factor_pair<Precision>> factors_;
   sparsity laid_out_;  // the pattern of the factors, for a method that may change it

@@ -19,10 +19,19 @@ class no_fill_method {
 
   no_fill_method(const sparsity& a, const factor_options& options) : layout_(choose(a, options.block_size)) {}
 
+  explicit no_fill_method(layout_choice blocks) : layout_(std::move(blocks)) {}
+
+  /// Whether it would choose these full blocks itself.
+  static bool takes_blocks(std::size_t size, std::size_t rows, const factor_options& options) {
+    if (options.block_size != 0 || DiagonalOnly) return size > 1 && size == options.block_size;
+    return size > 1 && size <= 6 && rows >= least_rows_for_blocks;
+  }
+
   [[nodiscard]] const layout_choice& layout() const { return layout_; }
 
   template <number F, precision Precision>
-  void factor_into(const sparsity& a, const F* values, factor_pair<Precision>& factors) const {
+  void factor_into(const sparsity& a, const F* values, factor_pair<Precision>& factors,
+                   bool by_blocks) const {
     using any = swept_choice<Precision>;
     const sweep::automatic::plan& plan = factors.l.schedule();
     const auto run = [&](auto&& engine) {
@@ -33,7 +42,7 @@ class no_fill_method {
     };
     with_layout(factors.l.layout(), [&]<class Layout>(Layout& l) {
       auto& u = std::get<Layout>(factors.u.layout().chosen);
-      const elimination<F> job{name, a, values, DiagonalOnly, l.shape().first_row};
+      const elimination<F> job{name, a, values, DiagonalOnly, l.shape().first_row, by_blocks};
       if constexpr (std::same_as<Layout, typename any::diagonals>) {
         run(run_elimination<F, Precision>(job, layout_.diagonals, l, u, plan.lanes()));
       } else if constexpr (std::same_as<Layout, typename any::blocks>) {

@@ -81,6 +81,11 @@ class block_rows {
   [[nodiscard]] std::span<const local_index> block_offsets() const { return layout_.offsets; }
   [[nodiscard]] std::span<const local_index> block_columns() const { return layout_.columns; }
 
+  /// The blocks, each by columns, if they hold the whole matrix and nothing else. Otherwise empty.
+  [[nodiscard]] std::span<const Value> full_blocks() const {
+    return std::span(values_).first(layout_.present.empty() && strays_.size() == 0 ? layout_.slots() : 0);
+  }
+
  private:
   [[nodiscard]] std::string name() const { return text("bcsr<", layout_.size, ">"); }
 

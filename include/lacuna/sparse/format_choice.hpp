@@ -94,11 +94,12 @@ inline format_candidate best_blocks(const format_costs& costs, std::span<const s
   return std::ranges::min(all, {}, &format_candidate::cost);
 }
 
+/// Fewer say too little about blocks, and would gain nothing from them.
+inline constexpr std::size_t least_rows_for_blocks = 256;
+
 /// The largest block size that has a kernel of its own and whose blocks a sample finds full, or else 1.
-/// A few rows say too little, and would gain nothing.
 inline std::size_t likely_block_size(const sparsity& a, double most_fill) {
-  constexpr std::size_t least_rows = 256;
-  if (a.rows < least_rows) return 1;
+  if (a.rows < least_rows_for_blocks) return 1;
   for (const std::size_t size : {6U, 5U, 4U, 3U, 2U}) {
     if (a.rows % size == 0 && format_costs(a, 1).blocks(size).fill <= most_fill) return size;
   }

@@ -32,6 +32,8 @@ struct layout_choice {
     }
   }
 
+  layout_choice(std::size_t size, sparsity of_blocks) : block_size(size), blocks(std::move(of_blocks)) {}
+
   /// For blocks that may be a little padded, as those on the diagonal of a triangle are.
   explicit layout_choice(const sparsity& a) : layout_choice(a, likely_block_size(a, 1.2)) {}
 

@@ -17,6 +17,9 @@ class swept_windows {
   using T = compute_t<Precision>;
   using stored = storage_t<Precision>;
   static constexpr std::size_t window = 2048;
+  static constexpr std::size_t cached_entries = 500'000;
+  template <std::size_t N>
+  using constant = std::integral_constant<std::size_t, N>;
 
  public:
   swept_windows(const sparsity& a, const triangle_shape& shape, const matrix_options& options)
@@ -37,8 +40,12 @@ class swept_windows {
     });
     counts_to_offsets(starts_);
     values_.resize(starts_.back());
+    if (values_.size() <= std::min(cached_entries, 7 * a.rows / 2) && a.rows >= 256) equals_.resize(a.rows);
     fits ? near_.resize(values_.size()) : far_.resize(values_.size());
-    for_each_window([&](std::size_t w) { fits ? copy_columns(a, w, near_) : copy_columns(a, w, far_); });
+    for_each_window([&](std::size_t w) {
+      fits ? copy_columns(a, w, near_) : copy_columns(a, w, far_);
+      if (!equals_.empty()) count_equals(w);
+    });
   }
 
   template <number U>
@@ -91,7 +98,7 @@ class swept_windows {
   }
 
   [[nodiscard]] std::size_t bytes() const {
-    return bytes_of(bases_, row_at_, place_of_, starts_, near_, far_, values_, inverses_);
+    return bytes_of(bases_, row_at_, place_of_, equals_, starts_, near_, far_, values_, inverses_);
   }
   [[nodiscard]] std::string describe() const {
     return text("sell: ", far_.empty() ? 16 : 32, "-bit columns");
@@ -154,6 +161,37 @@ class swept_windows {
     }
   }
 
+  void count_equals(std::size_t w) {
+    const index_range rows = rows_of(w);
+    std::size_t length = SIZE_MAX;
+    std::uint16_t count = 0;
+    for (std::size_t step = rows.size(); step-- != 0;) {
+      const std::size_t at = swept(shape_.side, rows, step);
+      const std::size_t own = starts_[at + 1] - starts_[at];
+      equals_[at] = count = std::exchange(length, own) == own ? count + 1 : 1;
+    }
+  }
+
+  // sum - values . x, where the nearest columns come last, since their x is the last to be known.
+  template <triangle Side, class Index, number V, class Length>
+  [[gnu::always_inline]] static T subtract_row(T sum, const Index* columns, const stored* values,
+                                               Length length, const V* x) {
+    const index_range row{0, length};
+    const auto term = [&](std::size_t done) __attribute__((always_inline)) {
+      const std::size_t k = swept(Side, row, done);
+      return times(pack<T, 1>::load(values + k).value, convert<T>(x[columns[k]]));
+    };
+    std::size_t done = 0;
+    if ((length & 1U) != 0) sum -= term(done++);
+    if ((length & 2U) != 0) {
+      sum = sum - term(done) - term(done + 1);
+      done += 2;
+    }
+    for (; done < length; done += 4)
+      sum = sum - (term(done) + term(done + 1) + term(done + 2)) - term(done + 3);
+    return sum;
+  }
+
   template <triangle Side, class Index, number V>
   [[gnu::noinline]] void sweep(std::size_t w, const Index* columns, const V* b, V* x) const {
     const index_range rows = rows_of(w);
@@ -162,31 +200,38 @@ class swept_windows {
     const local_index* const starts = starts_.data();
     const std::uint16_t* const row_at = row_at_.data();
     const V* const known = x + bases_[w];
-    for (std::size_t step = 0; step < rows.size(); ++step) {
-      const std::size_t at = swept(Side, rows, step);
+    const auto solve_row = [&](std::size_t at, std::size_t first, auto length)
+        __attribute__((always_inline)) {
       const std::size_t i = rows.first + row_at[at];
-      const index_range row{starts[at], starts[at + 1]};
-      prefetch_ahead<2 * cache_line>(values + row.first, onwards(Side, matrix_lookahead / 2));
-      if (step % 8 == 0) {
+      T sum = convert<T>(b[i]);
+      if (inverses != nullptr) sum = times(sum, convert<T>(inverses[at]));
+      x[i] = convert<V>(subtract_row<Side>(sum, columns + first, values + first, length, known));
+    };
+    const bool is_far = values_.size() > cached_entries;
+    for (std::size_t step = 0; equals_.empty() && step < rows.size(); ++step) {
+      const std::size_t at = swept(Side, rows, step);
+      if (is_far) prefetch_ahead<2 * cache_line>(values + starts[at], onwards(Side, matrix_lookahead / 2));
+      if (is_far && step % 8 == 0) {
         prefetch_ahead(b + at, onwards(Side, window * sizeof(V)));
         prefetch_ahead(x + at, onwards(Side, window * sizeof(V)));
       }
-      const auto term = [&](std::size_t done) __attribute__((always_inline)) {
-        const std::size_t k = swept(Side, row, done);
-        return times(pack<T, 1>::load(values + k).value, convert<T>(known[columns[k]]));
+      solve_row(at, starts[at], std::size_t{starts[at + 1] - starts[at]});
+    }
+    // Short rows come in batches of equal length, and then need no loop or test of their own.
+    for (std::size_t at = swept(Side, rows, 0); !equals_.empty() && rows.contains(at);) {
+      const auto solve_batch = [&](auto length) __attribute__((always_inline)) {
+        for (std::size_t k = starts[at], left = equals_[at]; left != 0;
+             --left, at += onwards(Side, 1), k += onwards(Side, length))
+          solve_row(at, k, length);
       };
-      T sum = convert<T>(b[i]);
-      if (inverses != nullptr) sum = times(sum, convert<T>(inverses[at]));
-      // The nearest columns come last, since their x is the last to be known.
-      std::size_t done = 0;
-      if ((row.size() & 1U) != 0) sum -= term(done++);
-      if ((row.size() & 2U) != 0) {
-        sum = sum - term(done) - term(done + 1);
-        done += 2;
+      const std::size_t length = starts[at + 1] - starts[at];
+      if (length > 3) {
+        solve_batch(length);
+      } else if (length > 1) {
+        length == 2 ? solve_batch(constant<2>{}) : solve_batch(constant<3>{});
+      } else {
+        length == 1 ? solve_batch(constant<1>{}) : solve_batch(constant<0>{});
       }
-      for (; done < row.size(); done += 4)
-        sum = sum - (term(done) + term(done + 1) + term(done + 2)) - term(done + 3);
-      x[i] = convert<V>(sum);
     }
   }
 
@@ -194,6 +239,7 @@ class swept_windows {
   std::vector<std::size_t> bases_;  // that each window's columns count from
   buffer<std::uint16_t> row_at_;
   buffer<std::uint16_t> place_of_;
+  buffer<std::uint16_t> equals_;  // for short rows: how many from each place on have its length
   buffer<local_index> starts_;
   buffer<std::uint16_t> near_;
   buffer<local_index> far_;
