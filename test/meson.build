@@ -1,5 +1,17 @@
-# To add a test, add its line to the list of its folder. Each folder becomes the program <folder>_tests.
+# To add a test, add its line to a list. Each list becomes the program <name>_tests.
 serial_tests = {
+  'solvers': files(
+    'triangular/schedules_test.cpp',
+    'triangular/triangular_test.cpp',
+    'krylov/endings_test.cpp',
+    'krylov/features_test.cpp',
+    'krylov/methods_test.cpp',
+    'krylov/precisions_test.cpp',
+    'precond/methods_test.cpp',
+    'precond/multigrid_test.cpp',
+    'precond/preconditioners_test.cpp',
+    'automatic/solve_test.cpp',
+  ),
   'core': files(
     'core/basics_test.cpp',
     'core/exact_sum_test.cpp',
@@ -30,21 +42,6 @@ serial_tests = {
     'ordering/reordering_test.cpp',
     'ordering/transfer_schedule_test.cpp',
   ),
-  'triangular': files(
-    'triangular/schedules_test.cpp',
-    'triangular/triangular_test.cpp',
-  ),
-  'krylov': files(
-    'krylov/endings_test.cpp',
-    'krylov/features_test.cpp',
-    'krylov/methods_test.cpp',
-    'krylov/precisions_test.cpp',
-  ),
-  'precond': files(
-    'precond/methods_test.cpp',
-    'precond/multigrid_test.cpp',
-    'precond/preconditioners_test.cpp',
-  ),
   'io': files(
     'io/files_test.cpp',
     'io/read_test.cpp',
@@ -52,9 +49,6 @@ serial_tests = {
   ),
   'gallery': files(
     'gallery/gallery_test.cpp',
-  ),
-  'automatic': files(
-    'automatic/solve_test.cpp',
   ),
 }
 
@@ -81,11 +75,19 @@ runner = static_library('runner', 'support/allocations.cpp', 'support/runner.cpp
 )
 serial_main = static_library('serial_main', 'support/serial_main.cpp', link_with: runner)
 
-# One target compiles every test, so that they share one precompiled header. The programs take its objects.
+# A program's tests are one translation unit, and one target compiles them all over one precompiled header.
 harness_test = files('support/harness_test.cpp')
-all_tests = mpi_dep.found() ? mpi_tests + harness_test : []
-foreach folder, sources : serial_tests
-  all_tests += sources
+units = {}
+all_tests = []
+foreach name, sources : (mpi_dep.found() ? {'mpi': mpi_tests + harness_test} : {}) + serial_tests
+  unit = custom_target(
+    input: sources,
+    output: name + '_tests.cpp',
+    command: [find_program('support/unite'), '@INPUT@'],
+    capture: true,
+  )
+  units += {name: unit}
+  all_tests += unit
 endforeach
 # -O1 compiles faster. With this flag g++ still fuses multiplies and adds, so it rounds as a user's -O2 does.
 fusing = cpp.get_supported_arguments('-fexpensive-optimizations')
@@ -101,16 +103,14 @@ cases = static_library('cases', all_tests,
   override_options: ['optimization=1'],
 )
 
-foreach folder, sources : serial_tests
-  if sources.length() > 0
-    program = executable(folder + '_tests',
-      objects: cases.extract_objects(sources),
-      dependencies: lacuna_dep,
-      link_with: serial_main,
-    )
-    # The tests use more threads than there are cores, where spinning would take turns from the working ones.
-    test(folder, program, env: {'OMP_WAIT_POLICY': 'passive'}, timeout: 120)
-  endif
+foreach name : serial_tests.keys()
+  program = executable(name + '_tests',
+    objects: cases.extract_objects(units[name]),
+    dependencies: lacuna_dep,
+    link_with: serial_main,
+  )
+  # The tests use more threads than there are cores, where spinning would take turns from the working ones.
+  test(name, program, env: {'OMP_WAIT_POLICY': 'passive'}, timeout: 120)
 endforeach
 
 if not mpi_dep.found()
@@ -120,7 +120,7 @@ endif
 mpi_main = static_library('mpi_main', 'support/mpi_main.cpp', dependencies: lacuna_mpi_dep, link_with: runner)
 
 program = executable('mpi_tests',
-  objects: cases.extract_objects(mpi_tests + harness_test),
+  objects: cases.extract_objects(units['mpi']),
   dependencies: lacuna_mpi_dep,
   link_with: mpi_main,
 )

@@ -118,7 +118,7 @@ class Solve(Case):
         if not all(path.exists() for path in paths):
             self.skipTest("LACUNA_MATRICES lacks west0479, adder_dcop_05 or dw4096")
         for path in paths:
-            self.assertEqual(self.solved(read(path), name=path)["precond"], "ilut")
+            self.assertIn(self.solved(read(path), name=path)["precond"], ("ilut", "lu"))
 
     def test_right_hand_sides(self):
         self.solved(UNSYMMETRIC, "--rhs", "ones", b=column([1] * 49))

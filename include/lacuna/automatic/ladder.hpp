@@ -24,7 +24,9 @@ struct findings {
 
   [[nodiscard]] std::string describe() const {
     return text("A has ", rows, " rows and ", entries, " entries", hermitian ? ", and is Hermitian" : "",
-                constant_null_space ? "; it maps constants to zero" : elliptic ? "; its rows sum to about zero" : "");
+                constant_null_space ? "; it maps constants to zero"
+                : elliptic          ? "; its rows sum to about zero"
+                                    : "");
   }
 };
 
@@ -64,8 +66,11 @@ class ladder {
  public:
   ladder(const findings& found, const solve_options& options, const amg_options& for_amg)
       : found_(found), options_(options), for_amg_(for_amg) {
-    // One step of Jacobi is stable under convection, where a Chebyshev polynomial need not be.
-    if (for_amg_.sweeps == 0 && !found.hermitian && options.method == "automatic") for_amg_.sweeps = 1;
+    // One step of Jacobi is stable under convection, where a Chebyshev polynomial need not be. With long
+    // rows, a second step also costs more than it saves.
+    const bool one_is_better =
+        !found.hermitian || (found.entries > 12 * found.rows && for_amg.near_null_space.empty());
+    if (for_amg_.sweeps == 0 && one_is_better && options.method == "automatic") for_amg_.sweeps = 1;
   }
 
   [[nodiscard]] std::vector<rung<A>> rungs() && {
@@ -74,7 +79,8 @@ class ladder {
       return std::move(rungs_);
     }
     // The residual of a sound ILU solve can take about as many iterations to halve as the grid is wide.
-    const auto width = static_cast<std::size_t>(std::clamp(std::sqrt(static_cast<double>(found_.rows)) / 2, 60.0, 500.0));
+    const auto width =
+        static_cast<std::size_t>(std::clamp(std::sqrt(static_cast<double>(found_.rows)) / 2, 60.0, 500.0));
     const std::vector<std::string> short_recurrence{found_.hermitian ? "cg" : "bicgstab"};
     if (found_.rows >= least_for_amg && (found_.elliptic || !for_amg_.near_null_space.empty()))
       add_named("amg", short_recurrence, 40);
@@ -82,7 +88,8 @@ class ladder {
       if (found_.entries >= least_for_float)
         add({"ilu0", [](const A& a) { return chosen(ilu0<float>(a)); }, short_recurrence, width});
     }
-    if (rungs_.empty() || rungs_.back().name != "ilu0" || !found_.hermitian) add_named("ilu0", short_recurrence, width);
+    if (rungs_.empty() || rungs_.back().name != "ilu0" || !found_.hermitian)
+      add_named("ilu0", short_recurrence, width);
     add_strong_ones(width);
     add_named("jacobi", all_methods(), 500);
     add_named("none", all_methods(), 500);
@@ -90,8 +97,9 @@ class ladder {
   }
 
  private:
-  static constexpr std::size_t least_for_amg = 20'000;      // rows
-  static constexpr std::size_t least_for_float = 2'000'000;  // entries, from which the factors leave the cache
+  static constexpr std::size_t least_for_amg = 20'000;  // rows
+  static constexpr std::size_t least_for_float =
+      2'000'000;  // entries, from which the factors leave the cache
 
   [[nodiscard]] std::vector<std::string> all_methods() const {
     if (found_.hermitian) return {"cg", "bicgstab", "gmres"};
@@ -113,7 +121,9 @@ class ladder {
   void add_strong_ones(std::size_t patience) {
     using exact = nearly_complete_lu<T>;
     const double budget = options_.memory_budget;
-    const auto with_fill = [](const A& a) { return named_preconditioner("ilut", a, {.drop_tolerance = 1e-4, .max_fill = 10}); };
+    const auto with_fill = [](const A& a) {
+      return named_preconditioner("ilut", a, {.drop_tolerance = 1e-4, .max_fill = 10});
+    };
     const auto whole = [budget](const A& a) {
       return chosen(gathered(a, [budget](const matrix<csr, T>& all) { return exact(all, budget); }));
     };
