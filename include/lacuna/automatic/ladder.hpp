@@ -64,12 +64,12 @@ class ladder {
   using chosen = chosen_preconditioner<A>;
 
  public:
-  ladder(const findings& found, const solve_options& options, const amg_options& for_amg)
-      : found_(found), options_(options), for_amg_(for_amg) {
+  ladder(const findings& found, const solve_options& options, amg_options for_amg)
+      : found_(found), options_(options), for_amg_(std::move(for_amg)) {
     // One step of Jacobi is stable under convection, where a Chebyshev polynomial need not be. With long
     // rows, a second step also costs more than it saves.
     const bool one_is_better =
-        !found.hermitian || (found.entries > 12 * found.rows && for_amg.near_null_space.empty());
+        !found.hermitian || (found.entries > 12 * found.rows && for_amg_.near_null_space.empty());
     if (for_amg_.sweeps == 0 && one_is_better && options.method == "automatic") for_amg_.sweeps = 1;
   }
 

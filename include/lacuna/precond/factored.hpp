@@ -143,7 +143,8 @@ class factored_preconditioner {
       if (input_ || options_.shift != 0) return nullptr;
       detail::lent_blocks<Factoring> lent = detail::blocks_of<Factoring>(a);
       if (!method_) {
-        if (lent.values == nullptr || !Method::takes_blocks(lent.size, a.rows(), options_)) return nullptr;
+        if (lent.values == nullptr || !Method::takes_blocks(lent.size, home_.size(), options_))
+          return nullptr;
         block_rows_ = detail::rows_of_blocks(lent.pattern, lent.size, false);
         method_.emplace(detail::layout_choice(lent.size, lent.pattern));
       }

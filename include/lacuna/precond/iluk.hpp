@@ -48,9 +48,10 @@ struct iluk_method : ilu0_method {
 
   /// Errors name this method.
   template <number F, precision Precision>
-  void factor_into(const sparsity& a, const F* values, factor_pair<Precision>& factors) const {
+  void factor_into(const sparsity& a, const F* values, factor_pair<Precision>& factors,
+                   bool by_blocks) const {
     try {
-      ilu0_method::factor_into(a, values, factors);
+      ilu0_method::factor_into(a, values, factors, by_blocks);
     } catch (const numeric_error& e) {
       const std::string_view message = e.what();
       if (!message.starts_with(ilu0_method::name)) throw;

@@ -101,6 +101,8 @@ inline constexpr std::size_t least_rows_for_blocks = 256;
 inline std::size_t likely_block_size(const sparsity& a, double most_fill) {
   if (a.rows < least_rows_for_blocks) return 1;
   for (const std::size_t size : {6U, 5U, 4U, 3U, 2U}) {
+    // One row that is not made of them rules out full blocks, and spares the sample.
+    if (most_fill == 1 && (a.row(0).size() % size != 0 || a.row(a.rows / 2).size() % size != 0)) continue;
     if (a.rows % size == 0 && format_costs(a, 1).blocks(size).fill <= most_fill) return size;
   }
   return 1;
