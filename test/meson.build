@@ -34,7 +34,6 @@ serial_tests = {
     'sparse/multiply_many_test.cpp',
     'sparse/operations_test.cpp',
     'sparse/precisions_test.cpp',
-    'sparse/properties.cpp',
     'sparse/views_test.cpp',
   ),
   'ordering': files(
@@ -78,7 +77,9 @@ serial_main = static_library('serial_main', 'support/serial_main.cpp', link_with
 # A program's tests are one translation unit, and one target compiles them all over one precompiled header.
 harness_test = files('support/harness_test.cpp')
 units = {}
-all_tests = []
+# This one defines what a header declares, so it cannot go into a namespace of its own.
+properties = files('sparse/properties.cpp')
+all_tests = properties
 foreach name, sources : (mpi_dep.found() ? {'mpi': mpi_tests + harness_test} : {}) + serial_tests
   unit = custom_target(
     input: sources,
@@ -105,7 +106,7 @@ cases = static_library('cases', all_tests,
 
 foreach name : serial_tests.keys()
   program = executable(name + '_tests',
-    objects: cases.extract_objects(units[name]),
+    objects: cases.extract_objects(units[name], name == 'sparse' ? properties : []),
     dependencies: lacuna_dep,
     link_with: serial_main,
   )
