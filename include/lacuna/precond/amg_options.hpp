@@ -24,7 +24,7 @@ struct amg_options {
   /// This process's elements of the vectors that A nearly maps to zero, such as `rigid_body_modes`. If there
   /// are none, they are a constant for each unknown of a node.
   std::vector<std::vector<double>> near_null_space = {};
-  /// The nodes of an aggregate, rounded up to a power of two. 0 takes 8; if smoothed, 16, or 32 of blocks.
+  /// The nodes of an aggregate, rounded up to a power of two. 0 takes 8, or 16 if smoothed.
   std::size_t aggregate_size = 0;
   /// The smoother's steps before and after the coarse correction. 0 takes 2 of Jacobi, or 1 of another.
   std::size_t sweeps = 0;

@@ -110,7 +110,7 @@ class multigrid {
     auto most = mine;
     home.max(std::span<std::size_t>(most));
     if (o.block_size == 0) o.block_size = common_block_size(home, a);
-    if (o.aggregate_size == 0) o.aggregate_size = is_plain ? 8 : o.block_size == 1 ? 16 : 32;
+    if (o.aggregate_size == 0) o.aggregate_size = is_plain ? 8 : 16;
     home.agree([&] {
       if (most != mine) fail<argument_error>("the ranks disagree on the options of amg");
       if (o.aggregate_size < 2 || o.coarsest_rows > max_block_size)
