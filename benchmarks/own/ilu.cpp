@@ -31,8 +31,8 @@ bench::trial ilu(const bench::job& job) {
   };
   const bench::workload& a = job.matrix;
   bench::plain_factors(a);
-  const auto s = std::make_shared<state>(
-      state{matrix(bench::rows_of(a), {.threads = job.threads}), bench::operand(a.rows), bench::unwritten(a.rows)});
+  const auto s = std::make_shared<state>(state{matrix(bench::rows_of(a), {.threads = job.threads}),
+                                               bench::operand(a.rows), bench::unwritten(a.rows)});
   const auto describe = [s, count = job.parameter.ends_with("count")] {
     bench::findings found{0, s->M->bytes(), s->M->upper_factor().describe()};
     if (count) found.more["iterations"] = iterations_with(s->A, *s->M);

@@ -35,7 +35,8 @@ struct stored_in {
                          std::string(a.chosen_comm()),
                          a.entries(),
                          a.bytes(),
-                         nullptr, [&a] { return a.coupled_entries(); }};
+                         nullptr,
+                         [&a] { return a.coupled_entries(); }};
     rows.sum(std::span(&out.bytes, 1));
     if constexpr (std::same_as<Precision, T>) out.block = &a.local();
     return out;

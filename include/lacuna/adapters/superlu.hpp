@@ -1,4 +1,5 @@
-// SuperLU as a direct solver or a preconditioner. Link with -lsuperlu, as the Meson dependency does if it was found.
+// SuperLU as a direct solver or a preconditioner. Link with -lsuperlu, as the Meson dependency does if it was
+// found.
 #pragma once
 
 #include <superlu/slu_ddefs.h>
@@ -13,7 +14,8 @@
 
 namespace lacuna::inline LACUNA_ABI {
 
-/// The LU factors, with partial pivoting, of a matrix or of each rank's diagonal block. Make one with `superlu(A)`.
+/// The LU factors, with partial pivoting, of a matrix or of each rank's diagonal block. Make one with
+/// `superlu(A)`.
 template <number T, space Space = serial_space>
   requires std::same_as<real_t<T>, double>
 class superlu_factors {
@@ -48,8 +50,8 @@ class superlu_factors {
     statistics counted;
     int info = 0;
     // The factors are those of the transpose, whose columns are A's rows.
-    (complex_number<T> ? zgstrs : dgstrs)(TRANS, &lu_->l, &lu_->u, lu_->columns.data(), lu_->rows.data(), &column,
-                                          &counted, &info);
+    (complex_number<T> ? zgstrs : dgstrs)(TRANS, &lu_->l, &lu_->u, lu_->columns.data(), lu_->rows.data(),
+                                          &column, &counted, &info);
   }
 
   /// The same, as a preconditioner.
@@ -115,8 +117,10 @@ class superlu_factors {
     Destroy_CompCol_Permuted(&ordered);
     if (info > size) detail::fail<limit_error>("SuperLU ran out of memory");
     if (info != 0) {
-      const auto row = static_cast<std::size_t>(std::ranges::find(made->columns, info - 1) - made->columns.begin());
-      detail::fail<numeric_error>("superlu met a zero pivot in row ", home_.first() + row, "; the matrix is singular");
+      const auto row =
+          static_cast<std::size_t>(std::ranges::find(made->columns, info - 1) - made->columns.begin());
+      detail::fail<numeric_error>("superlu met a zero pivot in row ", home_.first() + row,
+                                  "; the matrix is singular");
     }
     return made;
   }

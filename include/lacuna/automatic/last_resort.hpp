@@ -8,8 +8,8 @@
 
 namespace lacuna::inline LACUNA_ABI::detail {
 
-/// An ILUT that drops almost nothing, in the reverse Cuthill-McKee order, which keeps the fill within a band. It
-/// serves one solve at a time.
+/// An ILUT that drops almost nothing, in the reverse Cuthill-McKee order, which keeps the fill within a band.
+/// It serves one solve at a time.
 template <number T>
 class nearly_complete_lu {
  public:
@@ -25,10 +25,13 @@ class nearly_complete_lu {
     order_.emplace(reverse_cuthill_mckee(a));
     compressed_rows<T> banded = reorder_rows(a, *order_, given.threads());
     std::size_t envelope = 0;
-    for (std::size_t i = 0; i < banded.rows; ++i) envelope += 2 * (i - std::min(i, banded.columns_used({i, i + 1}).first));
+    for (std::size_t i = 0; i < banded.rows; ++i)
+      envelope += 2 * (i - std::min(i, banded.columns_used({i, i + 1}).first));
     if (fill_within(bytes, envelope) < 2) fail<limit_error>("its factors would exceed the memory_budget");
     factors_.emplace(matrix<csr, T>(std::move(banded), given.options()),
-                     factor_options{.drop_tolerance = 1e-12, .max_fill = fill_within(bytes, a.entries()) / 2, .pivot_threshold = 0.5});
+                     factor_options{.drop_tolerance = 1e-12,
+                                    .max_fill = fill_within(bytes, a.entries()) / 2,
+                                    .pivot_threshold = 0.5});
   }
 
   void apply(std::span<const T> r, std::span<T> z) const {

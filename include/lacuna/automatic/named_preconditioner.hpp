@@ -20,8 +20,9 @@
 namespace lacuna::inline LACUNA_ABI {
 
 /// What `solve_options::precond` may be.
-inline constexpr auto precond_names = std::to_array<std::string_view>(
-    {"automatic", "none", "jacobi", "block_jacobi", "ssor", "dilu", "ilu0", "ic0", "iluk", "ilut", "fsai", "amg"});
+inline constexpr auto precond_names =
+    std::to_array<std::string_view>({"automatic", "none", "jacobi", "block_jacobi", "ssor", "dilu", "ilu0",
+                                     "ic0", "iluk", "ilut", "fsai", "amg"});
 
 namespace detail {
 
@@ -54,7 +55,8 @@ using if_double = std::conditional_t<std::same_as<real_t<value_t<A>>, double>, N
 
 /// Collective. `name` is one of `precond_names` other than "automatic".
 template <assembled_operator A>
-chosen_preconditioner<A> named_preconditioner(std::string_view name, const A& a, const factor_options& options = {},
+chosen_preconditioner<A> named_preconditioner(std::string_view name, const A& a,
+                                              const factor_options& options = {},
                                               const amg_options& for_amg = {}) {
   using any = chosen_preconditioner<A>;
   if (name == "jacobi") return any(jacobi(a));

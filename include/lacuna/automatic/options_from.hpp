@@ -17,11 +17,18 @@ namespace detail {
 inline void set_option(solve_options& options, std::string name, std::string_view value) {
   using o = solve_options;
   using member = std::variant<double o::*, option_count o::*, std::string o::*, bool o::*>;
-  static constexpr auto all = std::to_array<std::pair<std::string_view, member>>(
-      {{"rtol", &o::rtol}, {"atol", &o::atol}, {"max_iterations", &o::max_iterations}, {"restart", &o::restart},
-       {"patience", &o::patience}, {"method", &o::method}, {"precond", &o::precond},
-       {"memory_budget", &o::memory_budget}, {"zero_guess", &o::zero_guess}, {"history", &o::history},
-       {"inner_rtol", &o::inner_rtol}});
+  static constexpr auto all =
+      std::to_array<std::pair<std::string_view, member>>({{"rtol", &o::rtol},
+                                                          {"atol", &o::atol},
+                                                          {"max_iterations", &o::max_iterations},
+                                                          {"restart", &o::restart},
+                                                          {"patience", &o::patience},
+                                                          {"method", &o::method},
+                                                          {"precond", &o::precond},
+                                                          {"memory_budget", &o::memory_budget},
+                                                          {"zero_guess", &o::zero_guess},
+                                                          {"history", &o::history},
+                                                          {"inner_rtol", &o::inner_rtol}});
   std::array<std::string_view, all.size()> names;
   std::ranges::transform(all, names.begin(), [](const auto& each) { return each.first; });
   std::ranges::replace(name, '-', '_');
@@ -45,7 +52,8 @@ inline void set_option(solve_options& options, std::string name, std::string_vie
 
 }  // namespace detail
 
-/// Sets the options that `words` names, as in "rtol=1e-10 method=gmres" or "--rtol 1e-10, --max-iterations 50".
+/// Sets the options that `words` names, as in "rtol=1e-10 method=gmres" or "--rtol 1e-10, --max-iterations
+/// 50".
 inline solve_options options_from(std::string_view words, solve_options options = {}) {
   const auto next = [&] {
     words.remove_prefix(std::min(words.size(), words.find_first_not_of(" \t\r\n,;=")));
@@ -56,7 +64,8 @@ inline solve_options options_from(std::string_view words, solve_options options 
     return std::exchange(words, words.substr(end)).substr(0, end);
   };
   for (std::string_view name = next(); !name.empty(); name = next())
-    detail::set_option(options, std::string(name.substr(std::min(name.size(), name.find_first_not_of('-')))), next());
+    detail::set_option(options, std::string(name.substr(std::min(name.size(), name.find_first_not_of('-')))),
+                       next());
   detail::require_known(options.method, method_names, "method");
   detail::require_known(options.precond, precond_names, "preconditioner");
   detail::require_valid(options);

@@ -70,7 +70,8 @@ struct row_algebra<partition> {
   static operator_maker<compute_t<Precision>, partition> maker(const A& like) {
     using T = compute_t<Precision>;
     using made = typename A::template stored_as<Format, Precision>;
-    return [policy = std::string(like.chosen_comm())](const partition& rows, const partition& cols, own_rows<T> own) {
+    return [policy = std::string(like.chosen_comm())](const partition& rows, const partition& cols,
+                                                      own_rows<T> own) {
       return stored_operator<T, partition>(made(rows, cols, std::move(own), {.comm = policy}));
     };
   }

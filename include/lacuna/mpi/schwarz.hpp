@@ -54,7 +54,8 @@ class schwarz_preconditioner {
     const std::span<const T> in = detail::local_operand(home_, r, "r", "the preconditioner");
     const std::span<T> out = detail::local_operand(home_, z, "z", "the preconditioner");
     const std::size_t below = rows_.others().place_of(home_.first());
-    const T* const ghosts = ghosts_->fetch(in.data(), false, [&] { std::ranges::copy(in, r_.data() + below); });
+    const T* const ghosts =
+        ghosts_->fetch(in.data(), false, [&] { std::ranges::copy(in, r_.data() + below); });
     std::copy_n(ghosts, below, r_.data());
     std::copy_n(ghosts + below, rows_.others().size() - below, r_.data() + below + in.size());
     inner_.apply(r_, z_);
@@ -72,14 +73,16 @@ class schwarz_preconditioner {
   void factor(detail::own_rows<T> own) {
     detail::any_preconditioner<T> fresh;
     home_.agree([&] {
-      std::erase_if(own.coupled, [&](const auto& e) { return !own.block.cols.contains(e.col) && !rows_.others().contains(e.col); });
+      std::erase_if(own.coupled, [&](const auto& e) {
+        return !own.block.cols.contains(e.col) && !rows_.others().contains(e.col);
+      });
       r_.resize(rows_.size());
       z_.resize(rows_.size());
       try {
         fresh = make_(detail::merged(own, rows_, rows_), home_.threads());
       } catch (const numeric_error& cause) {
-        detail::fail<numeric_error>(cause.what(), ", counting in a subdomain whose row ", rows_.others().place_of(home_.first()),
-                                    " is global row ", home_.first());
+        detail::fail<numeric_error>(cause.what(), ", counting in a subdomain whose row ",
+                                    rows_.others().place_of(home_.first()), " is global row ", home_.first());
       }
     });
     inner_ = std::move(fresh);

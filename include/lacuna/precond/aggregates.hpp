@@ -36,7 +36,8 @@ inline sparsity members_of(const aggregates& groups) {
   for_each_member([&](std::size_t g, std::size_t) { ++members.offsets[g + 2]; });
   counts_to_offsets(members.offsets);
   members.columns.resize(members.offsets.back());
-  for_each_member([&](std::size_t g, std::size_t i) { members.columns[members.offsets[g + 1]++] = to_local(i); });
+  for_each_member(
+      [&](std::size_t g, std::size_t i) { members.columns[members.offsets[g + 1]++] = to_local(i); });
   members.offsets.pop_back();
   return members;
 }
@@ -50,7 +51,12 @@ class pairing {
  public:
   /// `group` is the nodes' part of the result, which counts from 0.
   pairing(const compressed_rows<T>& a, std::size_t block, index_range nodes, local_index* group)
-      : a_(a), block_(Blocks ? block : 1), nodes_(nodes), group_(group), sign_(nodes.size()), all_(nodes.size()),
+      : a_(a),
+        block_(Blocks ? block : 1),
+        nodes_(nodes),
+        group_(group),
+        sign_(nodes.size()),
+        all_(nodes.size()),
         next_(nodes.size()) {
     for (std::size_t n = 0; n < nodes.size(); ++n) {
       const real diagonal = start_node(n);
@@ -116,8 +122,8 @@ class pairing {
     return 6 * diagonal >= 5 * all ? 0 : diagonal;
   }
 
-  // Among scalars, only a coupling against the sign of the diagonal makes the error smooth. Listing them before
-  // summing them spares the processor its guesses at which sums meet.
+  // Among scalars, only a coupling against the sign of the diagonal makes the error smooth. Listing them
+  // before summing them spares the processor its guesses at which sums meet.
   void gather_couplings(local_index g) {
     const std::size_t block = Blocks ? block_ : 1;
     const local_index* const columns = a_.columns.data();
@@ -135,7 +141,8 @@ class pairing {
       for (std::size_t k = entries.first; k < entries.last; ++k) {
         const std::size_t other = columns[k] / block - nodes.first;
         const local_index h = group_of[other < nodes.size() ? other : n];
-        near[found] = {h, Blocks ? convert<real>(magnitude(values[k])) : sign * convert<real>(detail::real(values[k]))};
+        near[found] = {
+            h, Blocks ? convert<real>(magnitude(values[k])) : sign * convert<real>(detail::real(values[k]))};
         found += static_cast<std::size_t>(h != g) & static_cast<std::size_t>(h != aggregates::none);
       }
     }
@@ -190,12 +197,14 @@ class pairing {
 
 /// Groups of about 2^`passes` nodes of `block` rows.
 template <number T>
-aggregates aggregate(const compressed_rows<T>& a, std::size_t block, std::size_t passes, std::size_t threads) {
+aggregates aggregate(const compressed_rows<T>& a, std::size_t block, std::size_t passes,
+                     std::size_t threads) {
   constexpr std::size_t least_nodes = 4096;
   const std::size_t nodes = a.rows / block;
   const std::size_t parts = std::clamp<std::size_t>(nodes / least_nodes, 1, threads);
   aggregates out{buffer<local_index>(nodes), {}, std::vector<std::size_t>(parts + 1)};
-  for (std::size_t part = 0; part <= parts; ++part) out.node_cuts.push_back(even_part(nodes, parts, part).first);
+  for (std::size_t part = 0; part <= parts; ++part)
+    out.node_cuts.push_back(even_part(nodes, parts, part).first);
   for_each_share(nodes, parts, [&](std::size_t part, index_range share) {
     const auto run = [&](auto pairs) {
       for (std::size_t k = 0; k < passes; ++k) pairs.pass(k + 1 == passes);
@@ -207,7 +216,8 @@ aggregates aggregate(const compressed_rows<T>& a, std::size_t block, std::size_t
   std::partial_sum(out.group_cuts.begin(), out.group_cuts.end(), out.group_cuts.begin());
   for_each_share(nodes, parts, [&](std::size_t part, index_range share) {
     const auto before = to_local(out.group_cuts[part]);
-    for (local_index& g : std::span(out.of_node).subspan(share.first, share.size())) g += g == aggregates::none ? 0 : before;
+    for (local_index& g : std::span(out.of_node).subspan(share.first, share.size()))
+      g += g == aggregates::none ? 0 : before;
   });
   return out;
 }

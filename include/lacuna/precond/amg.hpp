@@ -10,17 +10,19 @@
 
 namespace lacuna::inline LACUNA_ABI {
 
-/// One multigrid cycle on vectors of `T`, with levels that are stored and summed in `Precision`. It is linear,
-/// and Hermitian positive definite if A is. Make one with `amg(A)`.
+/// One multigrid cycle on vectors of `T`, with levels that are stored and summed in `Precision`. It is
+/// linear, and Hermitian positive definite if A is. Make one with `amg(A)`.
 template <number T, precision Precision = T, space Space = serial_space>
 class amg_preconditioner {
   using inner = compute_t<Precision>;
 
  public:
   template <assembled_operator A>
-  explicit amg_preconditioner(const A& a, amg_options options = {}, detail::local_factory<inner> smoother = {})
+  explicit amg_preconditioner(const A& a, amg_options options = {},
+                              detail::local_factory<inner> smoother = {})
       : home_(a.range_space()),
-        levels_({detail::row_algebra<Space>::template maker<automatic, Precision>(a), std::move(smoother), std::move(options)}) {
+        levels_({detail::row_algebra<Space>::template maker<automatic, Precision>(a), std::move(smoother),
+                 std::move(options)}) {
     update(a);
   }
 
@@ -42,8 +44,9 @@ class amg_preconditioner {
     const auto load = [&](inner* b) {
       detail::for_each_share(home_.size(), detail::parts_for(home_.size(), home_.threads()),
                              [=](std::size_t, index_range share) {
-                               detail::transform_n(in + share.first, share.size(), b + share.first,
-                                                   [](const T& value) { return detail::convert<inner>(value); });
+                               detail::transform_n(
+                                   in + share.first, share.size(), b + share.first,
+                                   [](const T& value) { return detail::convert<inner>(value); });
                              });
     };
     levels_.apply(load, [&](const inner* x) {
@@ -62,7 +65,9 @@ class amg_preconditioner {
 
   /// A table of the levels. Printing the preconditioner gives the same.
   [[nodiscard]] std::string summary() const { return levels_.summary(); }
-  friend std::ostream& operator<<(std::ostream& out, const amg_preconditioner& m) { return out << m.summary(); }
+  friend std::ostream& operator<<(std::ostream& out, const amg_preconditioner& m) {
+    return out << m.summary();
+  }
 
  private:
   Space home_;

@@ -47,13 +47,18 @@ class coarsener {
  public:
   /// The recipe's options have no automatic choices left.
   coarsener(Space home, own_rows<T> a, multigrid_recipe<T, Space>& recipe)
-      : home_(std::move(home)), a_(std::move(a)), recipe_(recipe), options_(recipe.options),
-        block_(options_.block_size), dominant_(is_diagonally_dominant(a_, home_)) {
+      : home_(std::move(home)),
+        a_(std::move(a)),
+        recipe_(recipe),
+        options_(recipe.options),
+        block_(options_.block_size),
+        dominant_(is_diagonally_dominant(a_, home_)) {
     home_.agree([&] { modes_ = options_.near_null_space; });
   }
 
   std::vector<level> run() && {
-    while (add_level()) {}
+    while (add_level()) {
+    }
     set_cycle();
     return std::move(levels_);
   }
@@ -76,7 +81,8 @@ class coarsener {
     smoother<T> smooth;
     std::shared_ptr<const aggregates> groups;
     home_.agree([&] {
-      smooth = is_last ? smoother<T>{.other = any_preconditioner<T>(dense_inverse<T>(a_.local))} : make_smoother();
+      smooth =
+          is_last ? smoother<T>{.other = any_preconditioner<T>(dense_inverse<T>(a_.local))} : make_smoother();
       if (!is_last) groups = next_groups();
     });
     const std::size_t coarse_block = modes_.empty() ? block_ : modes_.size();
@@ -92,7 +98,8 @@ class coarsener {
     }
     own_rows<T> stored;
     home_.agree([&] { stored = coarsens && !by_sums ? a_ : std::move(a_); });
-    level& l = levels_.emplace_back(level{recipe_.store(home_, home_, std::move(stored)), entries, std::move(smooth), is_last});
+    level& l = levels_.emplace_back(
+        level{recipe_.store(home_, home_, std::move(stored)), entries, std::move(smooth), is_last});
     if (!is_last) l.smooth.weights = weights_for(l);
     if (!coarsens) return false;
     if (by_sums) l.groups = groups;
@@ -106,7 +113,8 @@ class coarsener {
   std::shared_ptr<const aggregates> next_groups() {
     if (recipe_.groups.size() == levels_.size()) {
       const auto passes = static_cast<std::size_t>(std::bit_width(options_.aggregate_size - 1));
-      recipe_.groups.push_back(std::make_shared<aggregates>(aggregate(a_.local, block_, passes, home_.threads())));
+      recipe_.groups.push_back(
+          std::make_shared<aggregates>(aggregate(a_.local, block_, passes, home_.threads())));
     }
     return recipe_.groups[levels_.size()];
   }
@@ -116,9 +124,11 @@ class coarsener {
     return {.other = recipe_.make_smoother(a_.local, home_.threads())};
   }
 
-  // On a diagonally dominant matrix, the radius for Jacobi is at most 2. Any other M is damped until it converges.
+  // On a diagonally dominant matrix, the radius for Jacobi is at most 2. Any other M is damped until it
+  // converges.
   [[nodiscard]] std::vector<double> weights_for(const level& l) const {
-    if (recipe_.make_smoother) return std::vector(options_.sweeps, std::min(1.0, 1.6 / spectral_radius(l.a, l.smooth)));
+    if (recipe_.make_smoother)
+      return std::vector(options_.sweeps, std::min(1.0, 1.6 / spectral_radius(l.a, l.smooth)));
     return chebyshev_weights(options_.sweeps, dominant_ ? 2 : 1.2 * spectral_radius(l.a, l.smooth));
   }
 
@@ -159,8 +169,12 @@ class coarsener {
     own_rows<double> mover;
     home_.agree([&] {
       table = split_rows<double>(
-          {owned_in(from), {0, count}}, 1, [&](std::size_t i) { return index_range{i * count, (i + 1) * count}; },
-          [&](std::size_t k) { return k % count; }, [&](std::size_t k) { return modes_[k % count][k / count]; });
+          {owned_in(from), {0, count}}, 1,
+          [&](std::size_t i) {
+            return index_range{i * count, (i + 1) * count};
+          },
+          [&](std::size_t k) { return k % count; },
+          [&](std::size_t k) { return modes_[k % count][k / count]; });
       mover = identity_rows<double>(owned_in(to), owned_in(from));
     });
     table = algebra::product(mover, from, std::move(table));
@@ -185,7 +199,8 @@ class coarsener {
       if (twice) bound = 1;
       const double ratio = static_cast<double>(l.a.range_space().global_size()) /
                            static_cast<double>(next.a.range_space().global_size());
-      if (!is_smoothed()) l.correction = std::min(std::cbrt(ratio), 1.9 / (options_.cycle == cycle::w ? bound : 1));
+      if (!is_smoothed())
+        l.correction = std::min(std::cbrt(ratio), 1.9 / (options_.cycle == cycle::w ? bound : 1));
       bound *= l.correction;
     }
   }

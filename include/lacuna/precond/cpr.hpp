@@ -14,7 +14,8 @@ struct cpr_options {
   /// The unknowns of a cell, and the place of the pressure among them.
   std::size_t block_size = 0;
   std::size_t pressure = 0;
-  /// The rows at the end of this process's that belong to no cell, such as those of wells. Each is a pressure.
+  /// The rows at the end of this process's that belong to no cell, such as those of wells. Each is a
+  /// pressure.
   std::size_t scalar_rows = 0;
   amg_options amg = {.block_size = 1, .sweeps = 1};
 };
@@ -30,7 +31,8 @@ struct cell_layout {
 
   [[nodiscard]] std::size_t size() const { return cells + scalars; }
   [[nodiscard]] index_range rows_of(std::size_t p) const {
-    return p < cells ? index_range{p * block, (p + 1) * block} : index_range{unknown_of(p), unknown_of(p) + 1};
+    return p < cells ? index_range{p * block, (p + 1) * block}
+                     : index_range{unknown_of(p), unknown_of(p) + 1};
   }
   [[nodiscard]] std::size_t unknown_of(std::size_t p) const {
     return p < cells ? p * block + pressure : cells * block + p - cells;
@@ -41,8 +43,8 @@ struct cell_layout {
   [[nodiscard]] bool is_pressure(std::size_t row) const { return unknown_of(equation_of(row)) == row; }
 };
 
-/// For each cell, the mix of its equations that leaves only the pressure in its diagonal block: that row of the
-/// block's inverse, scaled to a largest element of 1. A singular block keeps its pressure equation.
+/// For each cell, the mix of its equations that leaves only the pressure in its diagonal block: that row of
+/// the block's inverse, scaled to a largest element of 1. A singular block keeps its pressure equation.
 template <number T>
 buffer<T> decoupling_weights(const compressed_rows<T>& a, const cell_layout& cells, std::size_t threads) {
   buffer<T> weights(a.rows, T(1));
@@ -53,7 +55,8 @@ buffer<T> decoupling_weights(const compressed_rows<T>& a, const cell_layout& cel
       const index_range rows = cells.rows_of(c);
       std::ranges::fill(block, T(0));
       for (std::size_t i = rows.first; i < rows.last; ++i) {
-        for (std::size_t k = a.lower_bound(i, rows.first); k < a.offsets[i + 1] && a.columns[k] < rows.last; ++k)
+        for (std::size_t k = a.lower_bound(i, rows.first); k < a.offsets[i + 1] && a.columns[k] < rows.last;
+             ++k)
           block[(i - rows.first) * cells.block + a.columns[k] - rows.first] = a.values[k];
       }
       if (invert_block(block.data(), cells.block) != cells.block) {
@@ -158,9 +161,9 @@ class cpr_preconditioner {
       weights_ = detail::decoupling_weights(all.local, cells_, home_.threads());
       buffer<local_index> place(home_.size(), detail::aggregates::none);
       for_each_pressure([&](std::size_t p) { place[cells_.unknown_of(p)] = detail::to_local(p); });
-      columns.local = detail::select_entries(all.local, home_.threads(), [&](std::size_t, std::size_t j, const T&) {
-        return place[j] != detail::aggregates::none;
-      });
+      columns.local = detail::select_entries(
+          all.local, home_.threads(),
+          [&](std::size_t, std::size_t j, const T&) { return place[j] != detail::aggregates::none; });
       columns.local.cols = cells_.size();
       for (local_index& j : columns.local.columns) j = place[j];
       equations.local = mixed_rows(columns.local);
@@ -169,7 +172,8 @@ class cpr_preconditioner {
         const auto& e = all.coupled[k];
         const std::size_t i = e.row - home_.first();
         columns.coupled.push_back({e.row, far[k], e.value});
-        equations.coupled.push_back({pressures_.first() + cells_.equation_of(i), far[k], detail::times(weights_[i], e.value)});
+        equations.coupled.push_back(
+            {pressures_.first() + cells_.equation_of(i), far[k], detail::times(weights_[i], e.value)});
       }
       equations.merge_coupled();
     });
@@ -179,7 +183,8 @@ class cpr_preconditioner {
 
   [[nodiscard]] compressed_rows<T> mixed_rows(compressed_rows<T> a) const {
     for (std::size_t i = 0; i < a.rows; ++i) {
-      for (std::size_t k = a.offsets[i]; k < a.offsets[i + 1]; ++k) a.values[k] = detail::times(weights_[i], a.values[k]);
+      for (std::size_t k = a.offsets[i]; k < a.offsets[i + 1]; ++k)
+        a.values[k] = detail::times(weights_[i], a.values[k]);
     }
     a.rows = cells_.size();
     for (std::size_t p = 0; p < a.rows; ++p) a.offsets[p + 1] = a.offsets[cells_.rows_of(p).last];
@@ -200,7 +205,8 @@ class cpr_preconditioner {
 
 /// The CPR preconditioner of a block system, stored in `Storage`.
 template <precision_request Storage = same_precision, assembled_operator A>
-cpr_preconditioner<value_t<A>, detail::precision_for<Storage, value_t<A>>, space_t<A>> cpr(const A& a, const cpr_options& options) {
+cpr_preconditioner<value_t<A>, detail::precision_for<Storage, value_t<A>>, space_t<A>> cpr(
+    const A& a, const cpr_options& options) {
   return {a, options};
 }
 

@@ -10,8 +10,8 @@
 
 namespace lacuna::inline LACUNA_ABI {
 
-/// Makes a preconditioner from a `matrix<csr, T>`, as `[](const auto& B) { return ilu0(B); }` does. The result
-/// must not refer to the matrix.
+/// Makes a preconditioner from a `matrix<csr, T>`, as `[](const auto& B) { return ilu0(B); }` does. The
+/// result must not refer to the matrix.
 template <class F, class T>
 concept preconditioner_factory = requires(const F& make, const matrix<csr, T>& block) {
   { make(block) } -> preconditioner<T>;

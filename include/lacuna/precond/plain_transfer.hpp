@@ -14,7 +14,8 @@ inline aggregates by_rows(aggregates nodes, std::size_t block) {
   buffer<local_index> rows;
   rows.reserve(nodes.of_node.size() * block);
   for (const local_index g : nodes.of_node) {
-    for (std::size_t c = 0; c < block; ++c) rows.push_back(g == aggregates::none ? g : to_local(g * block + c));
+    for (std::size_t c = 0; c < block; ++c)
+      rows.push_back(g == aggregates::none ? g : to_local(g * block + c));
   }
   nodes.of_node = std::move(rows);
   for (std::size_t& cut : nodes.node_cuts) cut *= block;
@@ -22,8 +23,8 @@ inline aggregates by_rows(aggregates nodes, std::size_t block) {
   return nodes;
 }
 
-/// Writes the coarse `rows` from the position `first` on, unsorted, and returns their end. It writes one place
-/// past that, so that it needs no branch to tell a new column from an old one.
+/// Writes the coarse `rows` from the position `first` on, unsorted, and returns their end. It writes one
+/// place past that, so that it needs no branch to tell a new column from an old one.
 template <number T>
 std::size_t sum_rows(const compressed_rows<T>& a, const aggregates& groups, const sparsity& members,
                      index_range rows, std::size_t first, compressed_rows<T>& out) {
@@ -66,18 +67,21 @@ std::size_t sum_rows(const compressed_rows<T>& a, const aggregates& groups, cons
 
 /// The sums of `a` over groups of rows and the same groups of columns.
 template <number T>
-compressed_rows<T> sum_over_groups(const compressed_rows<T>& a, const aggregates& groups, std::size_t threads) {
+compressed_rows<T> sum_over_groups(const compressed_rows<T>& a, const aggregates& groups,
+                                   std::size_t threads) {
   const sparsity members = members_of(groups);
   // Room for the worst case takes no memory until it is written.
   const std::size_t room = a.entries() + groups.parts();
   require_local_entries(room);
-  compressed_rows<T> out{{groups.size(), groups.size(), buffer<local_index>(groups.size() + 1), buffer<local_index>(room)},
-                         buffer<T>(room)};
+  compressed_rows<T> out{
+      {groups.size(), groups.size(), buffer<local_index>(groups.size() + 1), buffer<local_index>(room)},
+      buffer<T>(room)};
   out.offsets[0] = 0;
   std::vector<index_range> written(groups.parts());
   for_each_part(groups.parts(), [&](std::size_t part) {
     const std::size_t first = a.offsets[groups.node_cuts[part]] + part;
-    written[part] = {first, sum_rows(a, groups, members, {groups.group_cuts[part], groups.group_cuts[part + 1]}, first, out)};
+    written[part] = {first, sum_rows(a, groups, members,
+                                     {groups.group_cuts[part], groups.group_cuts[part + 1]}, first, out)};
   });
   close_gaps(out, groups.group_cuts, written);
   sort_rows(out, {}, threads);
@@ -86,7 +90,8 @@ compressed_rows<T> sum_over_groups(const compressed_rows<T>& a, const aggregates
 
 /// Collective: P^T A P, whose rows this process owns in `coarse`.
 template <number T, space Space>
-own_rows<T> plain_galerkin(const own_rows<T>& a, const Space& fine, const aggregates& groups, const Space& coarse) {
+own_rows<T> plain_galerkin(const own_rows<T>& a, const Space& fine, const aggregates& groups,
+                           const Space& coarse) {
   const auto coarse_index = [&](std::size_t i) {
     return groups.of_node[i] == aggregates::none ? SIZE_MAX : coarse.first() + groups.of_node[i];
   };
@@ -96,7 +101,8 @@ own_rows<T> plain_galerkin(const own_rows<T>& a, const Space& fine, const aggreg
     out.local = sum_over_groups(a.local, groups, fine.threads());
     for (std::size_t k = 0; k < columns.size(); ++k) {
       const std::size_t row = coarse_index(a.coupled[k].row - fine.first());
-      if (row != SIZE_MAX && columns[k] != SIZE_MAX) out.coupled.push_back({row, columns[k], a.coupled[k].value});
+      if (row != SIZE_MAX && columns[k] != SIZE_MAX)
+        out.coupled.push_back({row, columns[k], a.coupled[k].value});
     }
     out.merge_coupled();
   });

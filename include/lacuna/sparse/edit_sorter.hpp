@@ -172,7 +172,8 @@ class edit_sorter {
 
 /// Joins up the entries of the rows between `cuts`, which threads have `written` with gaps between them.
 template <number T>
-void close_gaps(compressed_rows<T>& a, const std::vector<std::size_t>& cuts, const std::vector<index_range>& written) {
+void close_gaps(compressed_rows<T>& a, const std::vector<std::size_t>& cuts,
+                const std::vector<index_range>& written) {
   std::size_t end = 0;
   for (std::size_t part = 0; part < written.size(); end += written[part++].size()) {
     const auto [first, last] = written[part];

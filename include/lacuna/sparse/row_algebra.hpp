@@ -56,7 +56,8 @@ struct row_algebra<serial_space> {
 
   /// Adds other processes' rows to the coupled entries.
   template <number T>
-  static void fetch(own_rows<T>& /*a*/, const serial_space& /*rows*/, std::span<const std::size_t> /*wanted*/) {}
+  static void fetch(own_rows<T>& /*a*/, const serial_space& /*rows*/,
+                    std::span<const std::size_t> /*wanted*/) {}
 
   /// a b, where `inner` splits the columns of `a` and the rows of `b`.
   template <number T>
@@ -90,9 +91,10 @@ struct scaled_entries {
 
   template <class Visit>
   void for_each_entry(index_range rows, index_range cols, const Visit& visit) const {
-    a->for_each_entry(rows, cols, [visit, factor = factor](std::size_t i, std::size_t j, const value_t<A>& value) {
-      visit(i, j, convert<T>(value * factor));
-    });
+    a->for_each_entry(rows, cols,
+                      [visit, factor = factor](std::size_t i, std::size_t j, const value_t<A>& value) {
+                        visit(i, j, convert<T>(value * factor));
+                      });
   }
 };
 
@@ -103,11 +105,14 @@ own_rows<T> own_rows_of(const A& a, const real_t<value_t<A>>& factor = real_t<va
   a.range_space().agree([&] {
     const auto& block = a.local();
     const std::size_t parts = parts_for(block.entries(), block.threads());
-    if constexpr (requires { { block.storage().values() } -> std::same_as<std::span<const value_t<A>>>;
-                             block.storage().pattern(1, 1); }) {
+    if constexpr (requires {
+                    { block.storage().values() } -> std::same_as<std::span<const value_t<A>>>;
+                    block.storage().pattern(1, 1);
+                  }) {
       out.local = {block.storage().pattern(block.cols(), block.threads()), buffer<T>(block.entries())};
       for_each_share(block.entries(), parts, [&](std::size_t, index_range share) {
-        transform_n(block.storage().values().data() + share.first, share.size(), out.local.values.data() + share.first,
+        transform_n(block.storage().values().data() + share.first, share.size(),
+                    out.local.values.data() + share.first,
                     [factor](const value_t<A>& value) { return convert<T>(value * factor); });
       });
     } else {
@@ -115,7 +120,8 @@ own_rows<T> own_rows_of(const A& a, const real_t<value_t<A>>& factor = real_t<va
       out.local = extract_rows<T>(entries, {0, block.rows()}, {0, block.cols()}, parts);
     }
     if constexpr (requires { a.coupled_entries(); }) {
-      for (const auto& e : a.coupled_entries()) out.coupled.push_back({e.row, e.col, convert<T>(e.value * factor)});
+      for (const auto& e : a.coupled_entries())
+        out.coupled.push_back({e.row, e.col, convert<T>(e.value * factor)});
     }
   });
   return out;
@@ -132,7 +138,10 @@ own_rows<T> with_own_columns(own_rows<T> a, index_range cols, std::size_t thread
     starts.push_back(all.size());
   }
   return split_rows<T>(
-      {a.block.rows, cols}, threads, [&](std::size_t i) { return index_range{starts[i], starts[i + 1]}; },
+      {a.block.rows, cols}, threads,
+      [&](std::size_t i) {
+        return index_range{starts[i], starts[i + 1]};
+      },
       [&](std::size_t k) { return all[k].col; }, [&](std::size_t k) { return all[k].value; });
 }
 
@@ -140,7 +149,10 @@ own_rows<T> with_own_columns(own_rows<T> a, index_range cols, std::size_t thread
 template <number T>
 own_rows<T> identity_rows(index_range rows, index_range cols) {
   return split_rows<T>(
-      {rows, cols}, 1, [](std::size_t i) { return index_range{i, i + 1}; },
+      {rows, cols}, 1,
+      [](std::size_t i) {
+        return index_range{i, i + 1};
+      },
       [&](std::size_t k) { return rows.first + k; }, [](std::size_t) { return T(1); });
 }
 
