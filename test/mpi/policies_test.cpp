@@ -64,14 +64,17 @@ void check_exchange(const lc::partition& owners, const indices& ghosts, std::siz
     CAPTURE(policy.name, owners.global_size(), ghosts.size(), item_bytes);
     const auto plan = policy.connect(pattern, {});
     const std::size_t before = support::allocations();
-    bool right = true;
+    std::size_t wrong_at = SIZE_MAX;
     for (std::size_t round = 0; round < rounds; ++round) {
       std::ranges::copy(used[round], slice.last(used[round].size()).begin());
       plan->start(slice);
-      right = std::ranges::equal(plan->finish({}), expected[round]) && right;
+      const auto found = plan->finish({});
+      const auto [stop, missed] = std::ranges::mismatch(found, expected[round]);
+      if (stop != found.end() || missed != expected[round].end())
+        wrong_at = static_cast<std::size_t>(stop - found.begin());
     }
     const std::size_t allocations = support::allocations() - before;
-    CHECK(right);
+    CHECK(wrong_at == SIZE_MAX);
     CHECK(allocations == 0);
   }
   munmap(memory, bytes + 1);

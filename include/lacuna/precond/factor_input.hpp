@@ -80,12 +80,12 @@ inline sparsity rows_of_blocks(const sparsity& blocks, std::size_t size, bool wi
 template <number F, sparse_matrix A>
 lent_blocks<F> blocks_of(const A& a) {
   lent_blocks<F> lent;
-  const auto borrow = [&](const auto& s) {
+  const auto borrow = [&lent, order = a.range_space().size()](const auto& s) {
     if constexpr (requires {
                     { s.full_blocks() } -> std::same_as<std::span<const F>>;
                   }) {
-      if (s.full_blocks().empty() || a.rows() % s.granule() != 0) return;
-      const std::size_t rows = a.rows() / s.granule();
+      if (s.full_blocks().empty() || order % s.granule() != 0) return;
+      const std::size_t rows = order / s.granule();
       lent = {s.granule(),
               {rows,
                rows,
