@@ -125,6 +125,21 @@ TEST_CASE("solve sees a Neumann problem, and stops early if b does not fit it") 
   CHECK(r.residual == Approx(1 / std::sqrt(21952.0)).epsilon(1e-3));
 }
 
+TEST_CASE("rows of very different sizes do not fool the inspection") {
+  lc::triplets<double> penalised = lc::gallery::convection7(5);
+  penalised.add(0, 0, 1e30);
+  CHECK_THAT(solved(penalised).report, !Catch::Contains("Hermitian"));
+  lc::triplets<double> two(40, 40);
+  for (int i = 0; i < 39; ++i) {
+    const double w = i < 20 ? 1 : 1e-17;
+    if (i != 19) two.add_block({i, i + 1}, {i, i + 1}, {w, -w, -w, w});
+  }
+  two.add(39, 39, 1e-17);
+  const lc::result r = solved(two);
+  CHECK_THAT(r.report, Catch::Contains("Hermitian") && !Catch::Contains("constants"));
+  CHECK(r.relative_residual <= 1);
+}
+
 TEST_CASE("a solver keeps its choice and its set-up for the next b and the next values") {
   const auto entries = support::written({{1, 1, 0}, {1, 1, 1}, {0, 1, 1}});
   csr_matrix A(entries);

@@ -88,6 +88,17 @@ TEST_CASE("a gathered preconditioner sees the whole matrix") {
   CHECK(iterations(lc::gmres, A, lc::gathered(A, with_lu)) == 1);
 }
 
+TEST_CASE("solve inspects whole rows, and wants the same modes from every rank") {
+  lc::triplets<double> a(101, 101);
+  for (int i = 0; i < 101; ++i) a.add_block({i, (i + 50) % 101}, {i, (i + 50) % 101}, {1, -1, -1, 1});
+  const matrix A(world(), ranks::dealt(a));
+  vector x = A.make_vector();
+  CHECK_THAT(lc::solve(A, A.make_vector(1), x).report, Catch::Contains("maps constants to zero"));
+  if (ranks::size() == 1) return;
+  const lc::amg_options some{.near_null_space = std::vector<std::vector<double>>(ranks::is_last() ? 1 : 0)};
+  ranks::check_error([&] { const lc::solver S(A, {}, some); }, {"disagree", "near-null-space"});
+}
+
 TEST_CASE("solve says on every rank that a singular system has no solution") {
   lc::triplets<double> a(200, 200);
   for (int i = 0; i < 199; ++i) a.add_block({i, i + 1}, {i, i + 1}, {1, -1, -2, 2});

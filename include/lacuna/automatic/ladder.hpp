@@ -30,18 +30,17 @@ struct findings {
   }
 };
 
-/// Collective. It looks only at what the options leave open.
+/// Collective. It probes A only if the options leave a choice.
 template <assembled_operator A>
 findings inspect(const A& a, const solve_options& options, workspace& memory) {
   findings found{a.range_space().global_size(), a.local().entries()};
   a.range_space().sum(std::span(&found.entries, 1));
   if constexpr (requires { std::size_t{a.entries()}; }) found.entries = a.entries();
   found.is_square = found.rows == a.domain_space().global_size();
-  if (!found.is_square) return found;
-  if (options.precond == "automatic") found.elliptic = seems_elliptic(a);
-  if (options.method != "automatic") return found;
+  if (!found.is_square || (options.method != "automatic" && options.precond != "automatic")) return found;
   probe<A> products(a, memory);
   found.hermitian = products.seems_hermitian();
+  found.elliptic = products.seems_elliptic();
   found.constant_null_space = found.hermitian && found.elliptic && products.annihilates_constants();
   return found;
 }

@@ -1,16 +1,17 @@
-// What a few products and rows can tell about a matrix.
+// What a few products can tell about an operator, wherever its entries are.
 #pragma once
 
+#include <algorithm>
+#include <atomic>
 #include <limits>
-#include <string>
 
 #include <lacuna/core/vector_passes.hpp>
 #include <lacuna/krylov/erased.hpp>
-#include <lacuna/sparse/basic_matrix.hpp>
 
 namespace lacuna::inline LACUNA_ABI::detail {
 
-/// Products with a few vectors. All is collective.
+/// Two products with scrambled vectors give the size of each row, so that neither a penalty of 1e30 nor a
+/// tiny block can hide the other rows. All is collective.
 template <linear_operator A>
 class probe {
   using T = value_t<A>;
@@ -18,97 +19,100 @@ class probe {
 
  public:
   probe(const A& a, workspace& memory) : a_(&a), home_(a.range_space()), lease_(memory), s_(home_, lease_) {
-    a.range_space().agree([&] {
-      x_ = s_.new_vector();
-      y_ = s_.new_vector();
-      image_ = s_.new_vector();
+    home_.agree([&] {
+      for (T** each : {&x_, &y_, &image_, &sizes_}) *each = s_.new_vector().data;
     });
-    generate(y_, [last = a.range_space().global_size()](std::size_t i) { return scrambled(last + i); });
-    a.apply({y_.data, image_.data}, {});
-    size_ = s_.norm(image_);
-    stretch_ = size_ / s_.norm(y_);
+    for_each_row([&](std::size_t i) {
+      x_[i] = convert<T>(scrambled(home_.first() + i));
+      y_[i] = convert<T>(scrambled(home_.global_size() + home_.first() + i));
+    });
+    multiply(x_, sizes_);
+    multiply(y_, image_);
+    stretch_ = s_.norm({image_}) / s_.norm({y_});
+    for_each_row([&](std::size_t i) { sizes_[i] = T(magnitude(sizes_[i]) + magnitude(image_[i])); });
   }
 
-  /// Whether (x, A y) = (A x, y) to within rounding, for two scrambled vectors. It must be the first
-  /// question.
+  /// Whether (x, A y) = (A x, y) to within rounding. It must be the first question.
   bool seems_hermitian() {
-    generate(x_, scrambled);
-    const T x_ay = s_.dot(x_, image_);
-    a_->apply({x_.data, image_.data}, {});
-    // Either inner product is about as large as `size_`, being a sum of terms of random sign.
-    return magnitude(x_ay - s_.dot(image_, y_)) <
-           real_type(1000) * std::max(epsilon, convert<real_type>(1e-14)) * size_;
+    for_each_row([&](std::size_t i) {
+      const real_type weight =
+          size_of(i) == real_type(0) ? real_type(1) : real_type(1) / square_root(size_of(i));
+      x_[i] = x_[i] * weight;
+      y_[i] = y_[i] * weight;
+    });
+    multiply(x_, image_);
+    const T ax_y = s_.dot({image_}, {y_});
+    multiply(y_, image_);
+    const T x_ay = s_.dot({x_}, {image_});
+    // Either inner product is about as large as the length of its terms, whose signs are random.
+    for_each_row([&](std::size_t i) { image_[i] = times(image_[i], x_[i]); });
+    return magnitude(x_ay - ax_y) <
+           real_type(2000) * std::max(epsilon, convert<real_type>(1e-14)) * s_.norm({image_});
   }
 
-  bool annihilates_constants() {
-    generate(x_, [](std::size_t) { return 1.0; });
-    return annihilates_x(10);
+  /// Whether a quarter of the rows sum to almost nothing, as those of a diffusion do. The smooth errors of
+  /// such a matrix are what multigrid is for.
+  bool seems_elliptic() {
+    for_each_row([&](std::size_t i) { x_[i] = T(1); });
+    multiply(x_, image_);
+    return 4 * rows_above(convert<real_type>(2e-3)) < 3 * home_.global_size();
   }
+
+  /// It must follow `seems_elliptic`.
+  bool annihilates_constants() { return annihilates_x(10); }
 
   /// Whether inverse iteration with M, which is nearly the inverse of A, finds a vector that A maps to zero.
   bool has_null_vector(const any_preconditioner<T>& m) {
-    const std::size_t size = home_.size();
-    generate(x_, scrambled);
     for (int step = 0; step < 3; ++step) {
-      m.apply({x_.data, size}, {y_.data, size});
-      s_.assign(x_, T(real_type(1) / s_.norm(y_)), y_);
+      m.apply({x_, home_.size()}, {y_, home_.size()});
+      s_.assign({x_}, T(real_type(1) / largest_in(home_, y_)), {y_});
     }
+    multiply(x_, image_);
     return annihilates_x(100);
   }
 
  private:
   static inline const real_type epsilon = std::numeric_limits<real_type>::epsilon();
 
-  template <class Value>
-  void generate(vector_ref<T> v, Value value) {
-    for_each_chunk(home_.size(), home_.threads(),
-                   [v, value, first = home_.first()](std::size_t, index_range chunk) {
-                     for (std::size_t i = chunk.first; i < chunk.last; ++i)
-                       v.data[i] = convert<T>(value(first + i));
-                   });
+  [[nodiscard]] real_type size_of(std::size_t i) const { return real(sizes_[i]); }
+  void multiply(const T* x, T* y) const { a_->apply(product<T>(x, y).with_full_ghosts(), {}); }
+
+  template <class Step>
+  void for_each_row(const Step& step) const {
+    for_each_chunk(home_.size(), home_.threads(), [&](std::size_t, index_range chunk) {
+      for (std::size_t i = chunk.first; i < chunk.last; ++i) step(i);
+    });
   }
 
+  // How many elements of the image are not within this share of their row's size.
+  [[nodiscard]] std::size_t rows_above(const real_type& share) const {
+    std::atomic<std::size_t> here = 0;
+    for_each_chunk(home_.size(), home_.threads(), [&](std::size_t, index_range chunk) {
+      std::size_t count = 0;
+      for (std::size_t i = chunk.first; i < chunk.last; ++i)
+        count += share * size_of(i) < magnitude(image_[i]) ? 1U : 0U;
+      here += count;
+    });
+    std::size_t all = here;
+    home_.sum(std::span(&all, 1));
+    return all;
+  }
+
+  // For an x whose largest element is 1. A row's size is a random estimate, hence the wide margin there.
   bool annihilates_x(int roundings) {
-    a_->apply(product<T>(x_.data, image_.data).with_full_ghosts(), {});
-    return s_.norm(image_) < real_type(roundings) * epsilon * stretch_ * s_.norm(x_);
+    return s_.norm({image_}) < real_type(roundings) * epsilon * stretch_ * s_.norm({x_}) &&
+           rows_above(real_type(100'000) * epsilon) == 0;
   }
 
   const A* a_;
   space_t<A> home_;
   workspace::lease lease_;
   vector_passes<T, space_t<A>> s_;
-  vector_ref<T> x_{};
-  vector_ref<T> y_{};
-  vector_ref<T> image_{};
-  real_type size_ = real_type(0);
+  T* x_ = nullptr;
+  T* y_ = nullptr;
+  T* image_ = nullptr;
+  T* sizes_ = nullptr;
   real_type stretch_ = real_type(0);
 };
-
-/// Collective: whether a quarter of some sampled rows sum to almost nothing, as those of a diffusion do. The
-/// smooth errors of such a matrix are what multigrid is for.
-template <assembled_operator A>
-bool seems_elliptic(const A& a) {
-  using T = value_t<A>;
-  constexpr std::size_t stretches = 8;
-  constexpr std::size_t length = 256;
-  const auto& block = a.local();
-  std::array<std::size_t, 2> balanced_and_all{};
-  for (std::size_t k = 0; k < stretches; ++k) {
-    const index_range stratum = even_part(block.rows(), stretches, k);
-    const std::size_t first = stratum.first + stratum.size() * 3 / 7;
-    const index_range rows = intersection(stratum, {first, first + length});
-    std::array<T, length> sums{};
-    std::array<real_t<T>, length> sizes{};
-    block.for_each_entry(rows, {0, block.cols()}, [&](std::size_t i, std::size_t j, const T& value) {
-      sums[i - first] += value;
-      if (i == j) sizes[i - first] = magnitude(value);
-    });
-    for (std::size_t r = 0; r < rows.size(); ++r)
-      balanced_and_all[0] += real_t<T>(500) * magnitude(sums[r]) < sizes[r] ? 1U : 0U;
-    balanced_and_all[1] += rows.size();
-  }
-  a.range_space().sum(std::span<std::size_t>(balanced_and_all));
-  return 4 * balanced_and_all[0] > balanced_and_all[1];
-}
 
 }  // namespace lacuna::inline LACUNA_ABI::detail

@@ -37,6 +37,12 @@ class solver {
       if (options_.method != "lsqr") detail::require_square(a, "solve");
     });
     detail::require_same_everywhere(a.range_space(), options_);
+    std::size_t modes = for_amg_.near_null_space.size();
+    a.range_space().max(std::span(&modes, 1));
+    a.range_space().agree([&] {
+      if (modes != for_amg_.near_null_space.size())
+        detail::fail<argument_error>("the ranks disagree on the number of near-null-space vectors");
+    });
   }
   explicit solver(const A&&, solve_options = {}, amg_options = {}) = delete;
 
@@ -113,12 +119,13 @@ class solver {
 
   bool climb_to(std::size_t k) {
     at_ = k;
-    if (built_ == k) return true;
-    built_.reset();
-    m_ = {};
-    if (!attempt_to("build", [&] { m_ = rungs_[k].make(entries()); })) return false;
-    built_ = k;
-    report_ += m_.summary;
+    if (built_ != k) {
+      built_.reset();
+      m_ = {};
+      if (!attempt_to("build", [&] { m_ = rungs_[k].make(entries()); })) return false;
+      built_ = k;
+      report_ += m_.summary;
+    }
     if (rungs_[k].name != "amg") choose_format();
     return true;
   }

@@ -68,6 +68,12 @@ class attempts {
       std::ranges::copy(best_x_, x_.begin());
       if (iterations_ >= options_->max_iterations) best_.status = status::iteration_limit;
       best_.status = ended_.value_or(best_.status);
+      // An attempt that was only cut short may be nearer in another norm, but one that has failed is not.
+      const bool has_failed = best_.status == status::breakdown || best_.status == status::stagnation;
+      if (has_failed && best_.relative_residual > 1 && std::isfinite(best_.relative_residual)) {
+        std::ranges::fill(x_, T(0));
+        best_.residual /= std::exchange(best_.relative_residual, 1);
+      }
     }
     best_.iterations = iterations_;
     best_.history = std::move(history_);

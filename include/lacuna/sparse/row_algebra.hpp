@@ -98,31 +98,42 @@ struct scaled_entries {
   }
 };
 
+template <number T, sparse_matrix A>
+compressed_rows<T> scaled_rows_of(const A& a, const real_t<value_t<A>>& factor) {
+  const std::size_t parts = parts_for(a.entries(), a.threads());
+  if constexpr (requires {
+                  { a.storage().values() } -> std::same_as<std::span<const value_t<A>>>;
+                  a.storage().pattern(1, 1);
+                }) {
+    compressed_rows<T> out{a.storage().pattern(a.cols(), a.threads()), buffer<T>(a.entries())};
+    const auto* const from = a.storage().values().data();
+    for_each_share(a.entries(), parts, [&](std::size_t, index_range share) {
+      transform_n(from + share.first, share.size(), out.values.data() + share.first,
+                  [factor](const value_t<A>& value) { return convert<T>(value * factor); });
+    });
+    return out;
+  } else {
+    return extract_rows<T>(scaled_entries<T, A>{&a, factor}, {0, a.rows()}, {0, a.cols()}, parts);
+  }
+}
+
+template <number T, assembled_operator A>
+global_edits<T> scaled_couplings_of([[maybe_unused]] const A& a,
+                                    [[maybe_unused]] const real_t<value_t<A>>& factor) {
+  global_edits<T> out;
+  if constexpr (requires { a.coupled_entries(); }) {
+    for (const auto& e : a.coupled_entries()) out.push_back({e.row, e.col, convert<T>(e.value * factor)});
+  }
+  return out;
+}
+
 /// Collective: this process's rows of `factor` times `a`, in `T`.
 template <number T, assembled_operator A>
 own_rows<T> own_rows_of(const A& a, const real_t<value_t<A>>& factor = real_t<value_t<A>>(1)) {
   own_rows<T> out{{owned_in(a.range_space()), owned_in(a.domain_space())}};
   a.range_space().agree([&] {
-    const auto& block = a.local();
-    const std::size_t parts = parts_for(block.entries(), block.threads());
-    if constexpr (requires {
-                    { block.storage().values() } -> std::same_as<std::span<const value_t<A>>>;
-                    block.storage().pattern(1, 1);
-                  }) {
-      out.local = {block.storage().pattern(block.cols(), block.threads()), buffer<T>(block.entries())};
-      for_each_share(block.entries(), parts, [&](std::size_t, index_range share) {
-        transform_n(block.storage().values().data() + share.first, share.size(),
-                    out.local.values.data() + share.first,
-                    [factor](const value_t<A>& value) { return convert<T>(value * factor); });
-      });
-    } else {
-      const scaled_entries<T, std::remove_cvref_t<decltype(block)>> entries{&block, factor};
-      out.local = extract_rows<T>(entries, {0, block.rows()}, {0, block.cols()}, parts);
-    }
-    if constexpr (requires { a.coupled_entries(); }) {
-      for (const auto& e : a.coupled_entries())
-        out.coupled.push_back({e.row, e.col, convert<T>(e.value * factor)});
-    }
+    out.local = scaled_rows_of<T>(a.local(), factor);
+    out.coupled = scaled_couplings_of<T>(a, factor);
   });
   return out;
 }
