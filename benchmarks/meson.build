@@ -13,15 +13,12 @@ tuned = contestant + {'cpp_args': program_args}
 
 executable('bench_prepare', 'harness/prepare.cpp', dependencies: lacuna_dep, kwargs: tuned)
 executable('bench_bandwidth', 'harness/bandwidth.cpp', dependencies: openmp_dep, kwargs: tuned)
-executable('bench_assembly', 'own/assembly.cpp', dependencies: lacuna_dep, kwargs: tuned)
-executable('bench_files', 'own/files.cpp', dependencies: lacuna_dep, kwargs: tuned)
-executable('bench_files_ranks', 'own/files_ranks.cpp', dependencies: lacuna_mpi_dep, kwargs: tuned)
-executable('bench_ilu', 'own/ilu.cpp', dependencies: lacuna_dep, kwargs: tuned)
-executable('bench_vectors', 'own/vectors.cpp', dependencies: lacuna_dep, kwargs: tuned)
-executable('bench_dataflow', 'own/dataflow.cpp', dependencies: lacuna_dep, kwargs: tuned)
-executable('bench_ranks', 'own/ranks.cpp', dependencies: lacuna_mpi_dep, kwargs: tuned)
-executable('bench_sweep', 'own/sweep.cpp', dependencies: lacuna_mpi_dep, kwargs: tuned)
-executable('bench_unaided', 'own/unaided.cpp', dependencies: lacuna_mpi_dep, kwargs: tuned)
+foreach name : ['assembly', 'dataflow', 'files', 'ilu', 'operations', 'vectors']
+  executable('bench_' + name, 'own' / name + '.cpp', dependencies: lacuna_dep, kwargs: tuned)
+endforeach
+foreach name : ['files_ranks', 'heat', 'off_rank', 'operations_ranks', 'ranks', 'solve', 'sweep', 'unaided']
+  executable('bench_' + name, 'own' / name + '.cpp', dependencies: lacuna_mpi_dep, kwargs: tuned)
+endforeach
 executable('bench_unaided_ranks', 'own/unaided.cpp',
   cpp_args: program_args + ['-DON_RANKS'],
   dependencies: lacuna_mpi_dep,
@@ -30,9 +27,6 @@ executable('bench_unaided_ranks', 'own/unaided.cpp',
 if superlu_dep.found()
   executable('bench_direct', 'own/direct.cpp', dependencies: lacuna_dep, kwargs: tuned)
 endif
-executable('bench_heat', 'own/heat.cpp', dependencies: lacuna_mpi_dep, kwargs: tuned)
-executable('bench_off_rank', 'own/off_rank.cpp', dependencies: lacuna_mpi_dep, kwargs: tuned)
-executable('bench_solve', 'own/solve.cpp', dependencies: lacuna_mpi_dep, kwargs: tuned)
 # cluster/run builds this with SimGrid's compiler; here it is checked against a real MPI.
 executable('bench_policies', 'cluster/policies.cpp', 'cluster/heap.cpp', 'cluster/rehearsal.cpp',
   build_by_default: false,

@@ -59,7 +59,7 @@ def parse():
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add = parser.add_argument
-    add("names", nargs="*", metavar="WORKLOAD", help="mesh, poisson7:64, a file, 'standard' or 'real'")
+    add("names", nargs="*", metavar="WORKLOAD", help="mesh, poisson7:64, a file, 'standard', 'untuned' or 'real'")
     add("--size", choices=workloads.SIZES, help="of the model problems that are given without one")
     add("--cores", type=counts, metavar="N,...", help="the numbers of cores to run on")
     add("--rounds", type=count, metavar="N", help="the timings that each median is taken from")

@@ -12,19 +12,32 @@ from .build import BUILD, TOP, Failure, Program
 PREPARE = Program("prepare")
 CACHE = BUILD / "benchmarks/workloads"
 
-SIZES = ["small", "cache", "large"]
-# About 1,000 rows, about 30,000, and far more than the cache holds.
+SIZES = ["tiny", "small", "cache", "large", "huge"]
+# About 100 rows, 1,000 and 30,000; far more than the cache holds; and ten times that.
 SIDES = {
-    "poisson7": (10, 31, 128),
-    "diffusion7": (10, 31, 128),
-    "convection7": (10, 31, 128),
-    "stencil27": (10, 31, 80),
-    "reservoir4": (6, 20, 48),
-    "mesh": (1000, 30000, 600000),
-    "reservoir4_thin": (6, 20, 48),
-    "poisson5": (32, 173, 1448),
+    "poisson7": (5, 10, 31, 128, 276),
+    "diffusion7": (5, 10, 31, 128, 276),
+    "convection7": (5, 10, 31, 128, 276),
+    "stencil27": (5, 10, 31, 80, 172),
+    "reservoir4": (3, 6, 20, 48, 103),
+    "mesh": (100, 1000, 30000, 600000, 6000000),
+    "reservoir4_thin": (3, 6, 20, 48, 103),
+    "poisson5": (10, 32, 173, 1448, 4579),
 }
 STANDARD = list(SIDES)[:6]
+# The rows of the large ones of harness/untuned.hpp, which have about ten million entries.
+UNTUNED = {
+    "rotated": 1100000,
+    "layered": 1400000,
+    "blocks3": 200000,
+    "blocks6": 240000,
+    "elasticity": 130000,
+    "power_law": 900000,
+    "shuffled": 600000,
+    "inactive": 1500000,
+}
+SIDES.update({name: (100, 1000, 30000, rows, 10 * rows) for name, rows in UNTUNED.items()})
+GROUPS = {"standard": STANDARD, "untuned": list(UNTUNED)}
 
 
 @dataclass
@@ -40,7 +53,7 @@ class Workload:
         """Names its copy after all that the copy depends on, and says whether that exists."""
         if not self.source:
             return True
-        inputs = [TOP / "benchmarks/harness/prepare.cpp", TOP / "benchmarks/harness/workload.hpp"]
+        inputs = [TOP / "benchmarks/harness" / name for name in ("prepare.cpp", "untuned.hpp", "workload.hpp")]
         is_file = os.path.exists(self.source)
         inputs += [Path(self.source)] if is_file else sorted((TOP / "include/lacuna/gallery").iterdir())
         digest = hashlib.sha256(b"".join(path.read_bytes() for path in inputs)).hexdigest()[:12]
@@ -81,8 +94,8 @@ def real_matrices():
 
 def named(name, size):
     """The workloads that a word on the command line stands for."""
-    if name == "standard":
-        return [each for problem in STANDARD for each in named(problem, size)]
+    if name in GROUPS:
+        return [each for problem in GROUPS[name] for each in named(problem, size)]
     if name == "real":
         return real_matrices()
     if os.path.isfile(name):

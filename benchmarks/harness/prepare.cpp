@@ -10,6 +10,7 @@
 #include <lacuna/gallery/gallery.hpp>
 #include <lacuna/io/matrix_market_read.hpp>
 
+#include "untuned.hpp"
 #include "workload.hpp"
 
 namespace {
@@ -60,9 +61,16 @@ std::size_t best_block(const std::vector<entry>& all, std::size_t rows, std::siz
   return best;
 }
 
+lacuna::triplets<double> entries_of(const std::string& source) {
+  if (std::filesystem::exists(source)) return lacuna::read_matrix_market(source);
+  const std::size_t colon = source.find(':');
+  const auto found = bench::untuned::generators.find(source.substr(0, colon));
+  return found == bench::untuned::generators.end() ? lacuna::gallery::generate(source)
+                                                   : found->second(std::stod(source.substr(colon + 1)));
+}
+
 void prepare(const std::string& source, const std::string& target) {
-  const auto given = std::filesystem::exists(source) ? lacuna::read_matrix_market(source)
-                                                     : lacuna::gallery::generate(source);
+  const auto given = entries_of(source);
   if (std::max({given.rows(), given.cols(), given.size()}) > std::numeric_limits<std::int32_t>::max()) {
     throw std::length_error("the peers' indices have 32 bits, which is too few for " + source);
   }

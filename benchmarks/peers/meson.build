@@ -18,26 +18,26 @@ petsc_dep = dependency('PETSc', kwargs: lookup)
 libraries = petsc_dep.get_variable('libdir')
 mpi_dep = cpp.find_library('mpi', dirs: libraries)
 
-executable('bench_petsc', 'petsc.cpp', dependencies: [petsc_dep, mpi_dep], link_with: harness)
-executable('bench_petsc_tuned', 'petsc_tuned.cpp', dependencies: [petsc_dep, mpi_dep], link_with: harness)
-executable('bench_petsc_ilu', 'petsc_ilu.cpp', dependencies: [petsc_dep, mpi_dep], link_with: harness)
-executable('bench_petsc_off_rank', 'petsc_off_rank.cpp', dependencies: [petsc_dep, mpi_dep], link_with: harness)
-executable('bench_petsc_load', 'petsc_load.cpp', dependencies: [petsc_dep, mpi_dep], link_with: harness)
+foreach name : ['petsc', 'petsc_tuned', 'petsc_ilu', 'petsc_off_rank', 'petsc_load', 'petsc_operations']
+  executable('bench_' + name, name + '.cpp', dependencies: [petsc_dep, mpi_dep], link_with: harness)
+endforeach
 custom_target(
   input: configure_file(input: 'scipy_files.py.in', output: 'scipy_files.py', configuration: {'PYTHON': libraries / '../bin/python'}),
   output: 'bench_scipy',
   command: ['install', '@INPUT@', '@OUTPUT@'],
 )
-executable('bench_mkl', 'mkl.cpp',
-  dependencies: dependency('mkl-dynamic-lp64-gomp', kwargs: lookup),
-  override_options: ['b_asneeded=false'],
-  link_with: harness,
-)
-executable('bench_eigen', 'eigen.cpp',
-  cpp_args: cpp.get_supported_arguments('-Wno-maybe-uninitialized'),  # g++ 12 finds it in its own intrinsics
-  dependencies: [dependency('eigen3', kwargs: lookup), openmp_dep],
-  link_with: harness,
-)
+foreach suffix : ['', '_operations']
+  executable('bench_mkl' + suffix, 'mkl' + suffix + '.cpp',
+    dependencies: dependency('mkl-dynamic-lp64-gomp', kwargs: lookup),
+    override_options: ['b_asneeded=false'],
+    link_with: harness,
+  )
+  executable('bench_eigen' + suffix, 'eigen' + suffix + '.cpp',
+    cpp_args: cpp.get_supported_arguments('-Wno-maybe-uninitialized'),  # g++ 12 finds it in its own intrinsics
+    dependencies: [dependency('eigen3', kwargs: lookup), openmp_dep],
+    link_with: harness,
+  )
+endforeach
 
 # The system's OpenBLAS comes first, so that ScaLAPACK runs on the same BLAS as lacuna.
 scalapack_dep = cpp.find_library('scalapack', dirs: libraries, required: false)

@@ -1,7 +1,7 @@
 // MKL's inspector-executor sparse BLAS and its ILU(0), on threads.
+#include "mkl.hpp"
+
 #include <mkl_rci.h>
-#include <mkl_service.h>
-#include <mkl_spblas.h>
 
 #include <algorithm>
 #include <array>
@@ -9,13 +9,6 @@
 #include "../harness/ilu.hpp"
 
 namespace {
-
-constexpr auto as_is = SPARSE_OPERATION_NON_TRANSPOSE;
-
-void check(sparse_status_t status) {
-  if (status == SPARSE_STATUS_NOT_SUPPORTED) throw bench::unsuitable("MKL does not support it");
-  if (status != SPARSE_STATUS_SUCCESS) throw std::runtime_error("MKL's status is " + std::to_string(status));
-}
 
 struct state {
   std::vector<MKL_INT> offsets = {0};
@@ -143,9 +136,5 @@ bench::trial ilu(const bench::job& job) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  MKLVersion found;
-  mkl_get_version(&found);
-  const std::string version = "MKL " + std::to_string(found.MajorVersion) + '.' +
-                              std::to_string(found.UpdateVersion) + " (kernels for " + found.Processor + ')';
-  return bench::serve(argc, argv, {version, {{"product", product}, {"ilu", ilu}}});
+  return bench::serve(argc, argv, {mkl_version(), {{"product", product}, {"ilu", ilu}}});
 }

@@ -32,6 +32,8 @@ ENTRANTS = [
     # These are slower on the large workloads.
     petsc("cg-gamg", f"aij {CG} -pc_type gamg", symmetric, on_request=True),
     petsc("cg-ic0", f"aij {CG} -pc_type bjacobi -sub_pc_type icc", symmetric, on_request=True),
+    petsc("cg-jacobi", f"aij {CG} -pc_type jacobi", symmetric, on_request=True),
+    petsc("cg-block-ilu0", f"baij blocks {CG} -pc_type bjacobi", lambda a: symmetric(a) and blocked(a), on_request=True),
 ]
 CORES = [2]
 ROUNDS = 3
