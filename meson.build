@@ -28,6 +28,9 @@ if mpi_dep.found()
   lacuna_mpi_dep = declare_dependency(compile_args: mpi_args, dependencies: [lacuna_dep, mpi_dep])
 else
   lacuna_mpi_dep = mpi_dep
+  if mpi_name != ''
+    message('There is no lacuna-mpi without', mpi_name + '. For another MPI set the option mpi, as in -Dlacuna:mpi=ompi.')
+  endif
 endif
 meson.override_dependency('lacuna-mpi', lacuna_mpi_dep)
 

@@ -3,6 +3,7 @@
 
 #include <cstdlib>
 #include <iostream>
+#include <optional>
 
 #include <lacuna/automatic/solve.hpp>
 #include <lacuna/gallery/gallery.hpp>
@@ -31,30 +32,11 @@ std::string restated(const lc::error& failure) {
   return words;
 }
 
-/// Whether another MPI's launcher has started this process as one of several, which then cannot see each
-/// other. The first of them says so.
-bool has_wrong_launcher(const lc::mpi::communicator& world) {
-  struct launcher {
-    std::string_view name;
-    std::string_view size;
-    std::string_view rank;
-  };
-  const auto variable = [](const char* name) {
-    const char* const value = std::getenv(name);
-    return std::string_view(value == nullptr ? "" : value);
-  };
-  const launcher found =
-      variable("OMPI_COMM_WORLD_SIZE").empty()
-          ? launcher{"MPICH", variable("PMI_SIZE"), variable("PMI_RANK")}
-          : launcher{"Open MPI", variable("OMPI_COMM_WORLD_SIZE"), variable("OMPI_COMM_WORLD_RANK")};
-  if (world.size() != 1 || found.size.empty() || found.size == "1") return false;
-  if (found.rank.empty() || found.rank == "0") {
-    complain(
-        text(found.name, "'s launcher started ", found.size,
-             " ranks, but this program was built with another MPI, so each would run alone; start it with ",
-             LACUNA_LAUNCHER));
-  }
-  return true;
+/// Under another MPI's launcher, only its own variables tell the processes apart.
+bool was_launched_first() {
+  const char* rank = std::getenv("OMPI_COMM_WORLD_RANK");
+  if (rank == nullptr) rank = std::getenv("PMI_RANK");
+  return rank == nullptr || rank == std::string_view("0");
 }
 
 void print(const job& work, const std::string& words) {
@@ -109,9 +91,15 @@ int run(int argc, char** argv, const lc::mpi::communicator& world) {
 }  // namespace cli
 
 int main(int argc, char** argv) {
-  const lacuna::mpi::environment mpi(argc, argv);
+  std::optional<lacuna::mpi::environment> mpi;
+  try {
+    mpi.emplace(argc, argv);
+  } catch (const lacuna::error& refused) {
+    if (cli::was_launched_first())
+      cli::complain(cli::text(refused.what(), "; start it with ", LACUNA_LAUNCHER));
+    return cli::bad_input;
+  }
   const lacuna::mpi::communicator world(MPI_COMM_WORLD);
-  if (cli::has_wrong_launcher(world)) return cli::bad_input;
   try {
     return cli::run(argc, argv, world);
   } catch (const lacuna::error& shared) {

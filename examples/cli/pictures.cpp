@@ -1,6 +1,4 @@
 // lacuna spy, and the plot of lacuna solve
-#include <cstdlib>
-#include <sstream>
 
 #include <lacuna/io/spy.hpp>
 
@@ -22,21 +20,15 @@ std::vector<std::size_t> cuts_of(const job& work, input& matrix, std::size_t siz
   return cuts;
 }
 
-/// A curve for each line of the report that tells of an attempt, with its stretch of the history. The history
-/// holds the starting point of the first alone.
+/// A curve for each attempt, with its stretch of the history, which holds the starting point of the first
+/// alone.
 std::vector<curve> attempts_of(const std::string& title, const lc::result& outcome, double b_norm) {
-  constexpr std::string_view after = " after ";
-  constexpr std::string_view ending = ", relative residual ";
   std::vector<curve> attempts;
-  std::istringstream lines(outcome.report);
   std::size_t done = 0;
-  for (std::string line; std::getline(lines, line);) {
-    const std::size_t count_at = line.find(after);
-    const std::size_t residual_at = line.find(ending, count_at);
-    if (residual_at == std::string::npos) continue;
+  for (const lc::attempt& each : outcome.attempts) {
     const std::size_t first = attempts.empty() ? 0 : done + 1;
-    done += std::strtoull(&line[count_at + after.size()], nullptr, 10);
-    curve attempt{title, line, {}, first, std::strtod(&line[residual_at + ending.size()], nullptr)};
+    done += each.iterations;
+    curve attempt{title, lc::detail::line_about(each), {}, first, each.relative_residual};
     for (std::size_t k = first; k <= done && k < outcome.history.size(); ++k)
       attempt.relative_residuals.push_back(outcome.history[k] == 0 ? 0 : outcome.history[k] / b_norm);
     attempts.push_back(std::move(attempt));

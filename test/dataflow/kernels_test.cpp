@@ -61,6 +61,26 @@ TEST_CASE("the product node multiplies, and follows swapped vectors") {
   check_error([&] { df::add_multiply(g, "short", A, x, y); }, {"x has length 29999"});
 }
 
+TEST_CASE("the product node follows another matrix that is assigned to its own") {
+  const auto diagonal = [](std::size_t rows, double value, std::size_t threads) {
+    lc::triplets<double> entries(rows, rows);
+    for (std::size_t i = 0; i < rows; ++i) entries.add(i, i, value);
+    return lc::matrix<lc::csr>(entries, {.threads = threads});
+  };
+  auto A = diagonal(size, 1, 2);
+  const vector x(size, 1);
+  vector y(size);
+  df::graph g(2);
+  df::add_multiply(g, "y = A x", A, x, y);
+  for (const std::size_t threads : {1U, 3U}) {
+    A = diagonal(size, static_cast<double>(threads), threads);
+    g.run();
+    CHECK(y == vector(size, static_cast<double>(threads)));
+  }
+  A = diagonal(5, 1, 1);
+  CHECK_THROWS_AS(g.run(), lc::argument_error);
+}
+
 TEST_CASE("vector nodes take their scalars from other nodes") {
   using complex = std::complex<double>;
   df::graph g(GENERATE(as<std::size_t>{}, 1, 3));

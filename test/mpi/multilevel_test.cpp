@@ -83,9 +83,25 @@ TEST_CASE("schwarz is block Jacobi without overlap, gains from some, and is exac
 }
 
 TEST_CASE("a gathered preconditioner sees the whole matrix") {
+  struct without_transpose {
+    static void apply(std::span<const double> r, std::span<double> z) { std::ranges::copy(r, z.begin()); }
+  };
   const auto a = lc::gallery::convection7(5);
   const matrix A(ranks::uneven(a.rows(), 0), ranks::dealt(a));
-  CHECK(iterations(lc::gmres, A, lc::gathered(A, with_lu)) == 1);
+  auto M = lc::gathered(A, with_lu);
+  CHECK(iterations(lc::gmres, A, M) == 1);
+  const vector r = scrambled(A, 1);
+  vector z = r;
+  M.apply_transposed(z, z);
+  vector left = r;
+  lc::multiply(-1.0, lc::transposed(A), z, 1.0, left);
+  CHECK(lc::norm2(left) < 1e-10 * lc::norm2(r));
+
+  const matrix other(A.range_space(), ranks::dealt(lc::gallery::poisson7(5)));
+  M.update(other);
+  CHECK(iterations(lc::bicg, other, M) == 1);
+  const auto one_way = lc::gathered(A, [](const auto&) { return without_transpose{}; });
+  ranks::check_error([&] { one_way.apply_transposed(r, z); }, {"no transpose"});
 }
 
 TEST_CASE("solve inspects whole rows, and wants the same modes from every rank") {

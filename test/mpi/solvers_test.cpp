@@ -258,6 +258,22 @@ TEST_CASE("a callback on one rank stops all, or throws on all") {
   check_error([&] { lc::pipelined_cg(A, b, x, options); }, {"enough"});
 }
 
+TEST_CASE("what an operator or a preconditioner throws on one rank reaches all, and leaves x finite") {
+  const matrix A(world(), ranks::dealt(lc::gallery::poisson5(8)));
+  const vector b = A.make_vector(1);
+  vector x = A.make_vector();
+  int calls_left = GENERATE(1, 2, 5);
+  const auto failing = [&](const auto& in, auto& out) {
+    lc::multiply(A, in, out);
+    if (--calls_left == 0 && is_last()) throw lc::numeric_error("my own");
+  };
+  const bool is_operator = GENERATE(false, true);
+  check_error<lc::numeric_error>(
+      [&] { is_operator ? lc::cg(failing, b, x) : lc::pipelined_cg(A, b, x, failing); }, {"my own"});
+  CHECK(calls_left > -4);
+  CHECK(std::isfinite(lc::norm2(x)));
+}
+
 TEST_CASE("each rank's preconditioner is that of its diagonal block") {
   const auto entries = support::narrowed<double>(support::dominant(support::banded(21, 21, {-1, 1}), false));
   const matrix A(world(), ranks::dealt(entries));

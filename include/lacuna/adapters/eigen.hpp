@@ -10,7 +10,7 @@
 
 #include <Eigen/SparseCore>
 
-#include <lacuna/krylov/erased.hpp>
+#include <lacuna/krylov/erased_preconditioner.hpp>
 #include <lacuna/sparse/csc.hpp>
 #include <lacuna/sparse/views.hpp>
 

@@ -28,8 +28,7 @@ class superlu_factors {
   /// Factors anew, since the pivots follow the values. An error leaves all as it was.
   template <assembled_operator A>
   void update(const A& a) {
-    detail::require_square(a, "superlu");
-    home_.require_same(a.range_space(), "the matrix's diagonal", "the preconditioner");
+    detail::require_square_on(home_, a, "superlu");
     std::shared_ptr<factors> fresh;
     home_.agree([&] {
       if (home_.size() != 0) fresh = factor(a.local().to_rows());
@@ -40,24 +39,19 @@ class superlu_factors {
   /// Solves A x = b. b and x may be the same vector.
   template <vector_of<T> B, output_vector_of<T> X>
   void solve(const B& b, X&& x) const {
-    const std::span<const T> in = detail::local_operand(home_, b, "b", "the factors");
-    const std::span<T> out = detail::local_operand(home_, x, "x", "the factors");
-    if (!lu_) return;
-    if (in.data() != out.data()) std::ranges::copy(in, out.begin());
-    const auto size = static_cast<int>(out.size());
-    DNformat values{size, out.data()};
-    SuperMatrix column{SLU_DN, type, SLU_GE, size, 1, &values};
-    statistics counted;
-    int info = 0;
-    // The factors are those of the transpose, whose columns are A's rows.
-    (complex_number<T> ? zgstrs : dgstrs)(TRANS, &lu_->l, &lu_->u, lu_->columns.data(), lu_->rows.data(),
-                                          &column, &counted, &info);
+    run(TRANS, b, x, false);
   }
 
   /// The same, as a preconditioner.
   template <vector_of<T> R, output_vector_of<T> Z>
   void apply(const R& r, Z&& z) const {
     solve(r, z);
+  }
+
+  /// z = A^-T r, or with `conjugated` the conjugate transpose.
+  template <vector_of<T> R, output_vector_of<T> Z>
+  void apply_transposed(const R& r, Z&& z, bool conjugated = false) const {
+    run(NOTRANS, r, z, conjugated);
   }
 
   /// The entries of this process's L and U.
@@ -70,6 +64,26 @@ class superlu_factors {
 
  private:
   static constexpr Dtype_t type = complex_number<T> ? SLU_Z : SLU_D;
+
+  // The factors are those of the transpose, whose columns are A's rows.
+  template <class B, class X>
+  void run(trans_t form, const B& b, X& x, bool conjugated) const {
+    const std::span<const T> in = detail::local_operand(home_, b, "b", "the factors");
+    const std::span<T> out = detail::local_operand(home_, x, "x", "the factors");
+    if (!lu_) return;
+    const auto same_or_conjugate = [conjugated](const T& value) {
+      return detail::conjugate_if(conjugated, value);
+    };
+    std::ranges::transform(in, out.begin(), same_or_conjugate);
+    const auto size = static_cast<int>(out.size());
+    DNformat values{size, out.data()};
+    SuperMatrix column{SLU_DN, type, SLU_GE, size, 1, &values};
+    statistics counted;
+    int info = 0;
+    (complex_number<T> ? zgstrs : dgstrs)(form, &lu_->l, &lu_->u, lu_->columns.data(), lu_->rows.data(),
+                                          &column, &counted, &info);
+    if (conjugated) std::ranges::transform(out, out.begin(), same_or_conjugate);
+  }
 
   struct statistics : SuperLUStat_t {
     statistics() : SuperLUStat_t{} { StatInit(this); }

@@ -22,6 +22,8 @@ struct findings {
   bool elliptic = false;
   bool constant_null_space = false;
 
+  friend bool operator==(const findings&, const findings&) = default;
+
   [[nodiscard]] std::string describe() const {
     return text("A has ", rows, " rows and ", entries, " entries", hermitian ? ", and is Hermitian" : "",
                 constant_null_space ? "; it maps constants to zero"

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include <lacuna/core/names.hpp>
-#include <lacuna/krylov/erased.hpp>
+#include <lacuna/krylov/erased_preconditioner.hpp>
 #include <lacuna/precond/amg.hpp>
 #include <lacuna/precond/block_jacobi.hpp>
 #include <lacuna/precond/fsai.hpp>

@@ -5,7 +5,7 @@
 #include <array>
 #include <string>
 #include <string_view>
-#include <variant>
+#include <vector>
 
 #include <lacuna/automatic/named_method.hpp>
 #include <lacuna/automatic/named_preconditioner.hpp>
@@ -14,37 +14,38 @@
 namespace lacuna::inline LACUNA_ABI {
 namespace detail {
 
+/// Calls `visit(name, member)` on each option that words can set.
+void for_each_option(solve_options& options, const auto& visit) {
+  visit("rtol", options.rtol);
+  visit("atol", options.atol);
+  visit("max_iterations", options.max_iterations);
+  visit("restart", options.restart);
+  visit("patience", options.patience);
+  visit("method", options.method);
+  visit("precond", options.precond);
+  visit("memory_budget", options.memory_budget);
+  visit("zero_guess", options.zero_guess);
+  visit("history", options.history);
+  visit("inner_rtol", options.inner_rtol);
+}
+
 inline void set_option(solve_options& options, std::string name, std::string_view value) {
-  using o = solve_options;
-  using member = std::variant<double o::*, option_count o::*, std::string o::*, bool o::*>;
-  static constexpr auto all =
-      std::to_array<std::pair<std::string_view, member>>({{"rtol", &o::rtol},
-                                                          {"atol", &o::atol},
-                                                          {"max_iterations", &o::max_iterations},
-                                                          {"restart", &o::restart},
-                                                          {"patience", &o::patience},
-                                                          {"method", &o::method},
-                                                          {"precond", &o::precond},
-                                                          {"memory_budget", &o::memory_budget},
-                                                          {"zero_guess", &o::zero_guess},
-                                                          {"history", &o::history},
-                                                          {"inner_rtol", &o::inner_rtol}});
-  std::array<std::string_view, all.size()> names;
-  std::ranges::transform(all, names.begin(), [](const auto& each) { return each.first; });
   std::ranges::replace(name, '-', '_');
+  std::vector<std::string_view> names;
+  for_each_option(options, [&](std::string_view each, const auto&) { names.push_back(each); });
   require_known(name, names, "option");
   if (value.empty()) fail<argument_error>("the option ", name, " has no value");
-  const auto set = [&]<class Type>(Type o::*which) {
-    if constexpr (std::same_as<Type, double>) options.*which = parse_real<double>(value);
-    if constexpr (std::same_as<Type, option_count>) options.*which = parse_count(value, "the value");
-    if constexpr (std::same_as<Type, std::string>) options.*which = value;
-    if constexpr (std::same_as<Type, bool>) {
-      require_known(value, std::to_array<std::string_view>({"true", "false"}), "value");
-      options.*which = value == "true";
-    }
-  };
   try {
-    std::visit(set, all[static_cast<std::size_t>(std::ranges::find(names, name) - names.begin())].second);
+    for_each_option(options, [&]<class Type>(std::string_view each, Type& member) {
+      if (each != name) return;
+      if constexpr (std::same_as<Type, double>) member = parse_real<double>(value);
+      if constexpr (std::same_as<Type, option_count>) member = parse_count(value, "the value");
+      if constexpr (std::same_as<Type, std::string>) member = value;
+      if constexpr (std::same_as<Type, bool>) {
+        require_known(value, std::to_array<std::string_view>({"true", "false"}), "value");
+        member = value == "true";
+      }
+    });
   } catch (const error& cause) {
     fail<argument_error>("the option ", name, ": ", cause.what());
   }

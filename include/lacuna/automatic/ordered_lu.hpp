@@ -73,10 +73,10 @@ auto last_resort_for(const A& a, double bytes) {
   const auto factor = [bytes](const auto& all) {
     return ordered_lu<value_t<A>>(all.to_rows(), all.threads(), bytes, true);
   };
-  if constexpr (std::same_as<space_t<A>, serial_space>) {
-    return factor(a.local());
-  } else {
+  if constexpr (across_ranks<space_t<A>>) {
     return gathered(a, factor);
+  } else {
+    return factor(a.local());
   }
 }
 

@@ -5,8 +5,9 @@
 #include <atomic>
 #include <limits>
 
+#include <lacuna/core/linear_operator.hpp>
 #include <lacuna/core/vector_passes.hpp>
-#include <lacuna/krylov/erased.hpp>
+#include <lacuna/krylov/erased_preconditioner.hpp>
 
 namespace lacuna::inline LACUNA_ABI::detail {
 

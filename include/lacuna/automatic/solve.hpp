@@ -25,6 +25,9 @@ class solver {
   using T = value_t<A>;
   using entries_type = std::remove_cvref_t<decltype(detail::exact_part(std::declval<A>()))>;
   using rung = detail::rung<entries_type>;
+  static constexpr bool may_copy = std::same_as<A, entries_type> && requires(const A& a) {
+    requires std::remove_cvref_t<decltype(a.local().storage())>::is_general;
+  };
 
  public:
   /// The first solve does the set-up. `for_amg` is for multigrid, should it come to that.
@@ -98,7 +101,7 @@ class solver {
     is_current_ = true;
     is_singular_ = false;
     const auto held = std::exchange(built_, std::nullopt);
-    if (before.describe() != found_.describe() || before.elliptic != found_.elliptic)
+    if (before != found_)
       at_ = 0;
     else if (held == at_ && m_.can_update() && attempt_to("update", [&] { m_.update(entries()); }))
       built_ = held;
@@ -132,14 +135,9 @@ class solver {
 
   // A copy costs about ten products, which only the many iterations of a weaker preconditioner repay.
   void choose_format() {
-    if constexpr (requires {
-                    requires !choice_storage<std::remove_cvref_t<decltype(a_->local().storage())>>;
-                    requires std::same_as<A, entries_type>;
-                  }) {
+    if constexpr (may_copy) {
       constexpr std::size_t least_entries = 200'000;
-      const std::string given = a_->local().describe();
-      const bool is_general = given.starts_with("cs") || given.starts_with("coo");
-      if (copy_ || !is_general || options_.method != "automatic" || found_.entries < least_entries) return;
+      if (copy_ || options_.method != "automatic" || found_.entries < least_entries) return;
       attempt_to("copy the matrix for", [&] {
         const auto store = detail::row_algebra<space_t<A>>::template maker<automatic, T>(*a_);
         copy_ = store(a_->range_space(), a_->domain_space(), detail::own_rows_of<T>(*a_));
@@ -164,7 +162,7 @@ class solver {
       }
       const solve_options options = options_for(r, tried);
       result outcome;
-      if constexpr (std::same_as<A, entries_type>) {
+      if constexpr (may_copy) {
         if (copy_) outcome = detail::run_named(method, approximated(*a_, *copy_), operands, m_, options);
       }
       if (!copy_) outcome = detail::run_named(method, *a_, operands, m_, options);

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include <lacuna/core/product.hpp>
-#include <lacuna/core/space.hpp>
+#include <lacuna/core/vectors.hpp>
 
 namespace lacuna::inline LACUNA_ABI {
 
@@ -44,16 +44,19 @@ void require_square(const A& a, std::string_view purpose) {
   a.range_space().require_same(a.domain_space(), "the matrix's domain", purpose);
 }
 
-/// Runs several products, in one pass over the matrix if the operator has an `apply_each` for that.
-template <linear_operator A>
-void apply_each(const A& a, std::span<const product<value_t<A>>> all, batch_hook done) {
-  if constexpr (requires { a.apply_each(all, done); }) {
-    a.apply_each(all, done);
-  } else {
-    for (std::size_t k = 0; k < all.size(); ++k) {
-      const auto own = [&](std::size_t part, index_range rows) { done(k, part, rows); };
-      a.apply(all[k], done ? chunk_hook(own) : chunk_hook());
-    }
+/// The same, for the matrix of a preconditioner on `home`.
+template <space Space, class A>
+void require_square_on(const Space& home, const A& a, std::string_view purpose) {
+  require_square(a, purpose);
+  home.require_same(a.range_space(), "the matrix's diagonal", "the preconditioner");
+}
+
+/// Runs several products one after another.
+template <class A, number T>
+void apply_in_turn(const A& a, std::span<const product<T>> all, batch_hook done) {
+  for (std::size_t k = 0; k < all.size(); ++k) {
+    const auto own = [&](std::size_t part, index_range rows) { done(k, part, rows); };
+    a.apply(all[k], done ? chunk_hook(own) : chunk_hook());
   }
 }
 
@@ -85,15 +88,22 @@ void require_paired(const Ins& ins, const Outs& outs, std::string_view names) {
   }
 }
 
+/// y = alpha A x + beta y, once the vectors are known to suit A.
+template <linear_operator A, any_vector X, any_vector Y>
+product<value_t<A>> checked_product(const value_t<A>& alpha, const A& a, const X& x, const value_t<A>& beta,
+                                    Y&& y) {
+  const auto in = checked_part(a.domain_space(), x, "x", "the matrix");
+  const auto out = checked_part(a.range_space(), y, "y", "the matrix");
+  require_apart(x, y, "x and y");
+  return {alpha, in.data(), beta, out.data(), out.data()};
+}
+
 }  // namespace detail
 
 /// y = alpha A x + beta y. With beta = 0, y is not read.
 template <linear_operator A, vector_of<value_t<A>> X, output_vector_of<value_t<A>> Y>
 void multiply(const value_t<A>& alpha, const A& a, const X& x, const value_t<A>& beta, Y&& y) {
-  const auto in = detail::checked_part(a.domain_space(), x, "x", "the matrix");
-  const auto out = detail::checked_part(a.range_space(), y, "y", "the matrix");
-  detail::require_apart(x, y, "x and y");
-  a.apply({alpha, in.data(), beta, out.data(), out.data()}, {});
+  a.apply(detail::checked_product(alpha, a, x, beta, y), {});
 }
 
 /// y = A x.
@@ -102,7 +112,7 @@ void multiply(const A& a, const X& x, Y&& y) {
   multiply(value_t<A>(1), a, x, value_t<A>(0), y);
 }
 
-/// y = A x for each of several x, in one pass over the matrix.
+/// y = A x for each of several x, in one pass over the matrix if it has an `apply_each` for that.
 template <linear_operator A, vector_list Xs, vector_list Ys>
   requires vector_of<std::ranges::range_value_t<Xs>, value_t<A>> &&
            output_vector_of<std::ranges::range_reference_t<Ys>, value_t<A>>
@@ -115,7 +125,11 @@ void multiply(const A& a, const Xs& xs, Ys&& ys) {
     all.emplace_back(detail::checked_part(a.domain_space(), *x++, "x", "the matrix").data(),
                      detail::checked_part(a.range_space(), y, "y", "the matrix").data());
   }
-  detail::apply_each(a, all, {});
+  if constexpr (requires { a.apply_each(all, {}); }) {
+    a.apply_each(all, {});
+  } else {
+    detail::apply_in_turn<A, value_t<A>>(a, all, {});
+  }
 }
 
 /// y = A x + b, in one pass. b may be y.

@@ -47,8 +47,7 @@ concept precision = requires { typename detail::precision_traits<P>::compute; };
 
 namespace detail {
 
-/// `type` is `P`, or else a stand-in that keeps other errors away, while `require` names the fault in plain
-/// words. Asserting the concept itself would make g++ repeat each unmet requirement as an error.
+/// For a `stand_in`.
 template <class P>
 struct checked_precision : std::conditional<precision<P>, P, double> {
   static void require() {

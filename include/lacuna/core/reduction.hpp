@@ -42,7 +42,7 @@ namespace detail {
 template <class R>
 concept exact_reduction = reduction_policy<R> && R::exact;
 
-/// As `checked_precision`.
+/// For a `stand_in`.
 template <class R>
 struct checked_reduction : std::conditional<reduction_policy<R>, R, reduce::allreduce> {
   static void require() {

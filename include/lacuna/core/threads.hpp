@@ -4,10 +4,10 @@
 #include <algorithm>
 #include <atomic>
 #include <cstddef>
-#include <exception>
 #include <span>
 
 #include <lacuna/core/function_ref.hpp>
+#include <lacuna/core/held_failure.hpp>
 #include <lacuna/core/index.hpp>
 
 #if LACUNA_WITH_OPENMP
@@ -47,25 +47,12 @@ constexpr std::size_t parts_for(std::size_t work, std::size_t threads) {
 }
 
 inline void run_parts(std::size_t parts, function_ref<void(std::size_t)> work) {
-  std::exception_ptr failure;
-  std::size_t failed_part = parts;
+  held_failure failure;
 #if LACUNA_WITH_OPENMP
 #pragma omp parallel for num_threads(static_cast<int>(parts)) schedule(static, 1) firstprivate(work)
 #endif
-  for (std::size_t part = 0; part < parts; ++part) {
-    try {
-      work(part);
-    } catch (...) {
-#if LACUNA_WITH_OPENMP
-#pragma omp critical(lacuna_failure)
-#endif
-      if (part < failed_part) {
-        failed_part = part;
-        failure = std::current_exception();
-      }
-    }
-  }
-  if (failure) std::rethrow_exception(failure);
+  for (std::size_t part = 0; part < parts; ++part) failure.attempt([&] { work(part); }, part);
+  failure.rethrow();
 }
 
 /// Calls `work(part)` for each part, a thread each. The lowest part's exception reaches the caller.

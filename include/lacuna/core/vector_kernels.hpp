@@ -8,7 +8,7 @@
 
 #include <lacuna/core/exact_sum.hpp>
 #include <lacuna/core/lanes.hpp>
-#include <lacuna/core/space.hpp>
+#include <lacuna/core/vectors.hpp>
 
 namespace lacuna::inline LACUNA_ABI {
 namespace detail {

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <exception>
 #include <mutex>
 #include <thread>
 #include <utility>
@@ -43,8 +42,7 @@ class execution {
     for (auto& count : arrived_) count = 0;
     ready_.clear();
     queued_ = 0;
-    failed_task_ = none;
-    std::rethrow_exception(std::exchange(failure_, nullptr));
+    failure_.rethrow();
   }
 
  private:
@@ -58,7 +56,7 @@ class execution {
 
   void help(const worker& self) {
     for (unsigned seen = news_; at_work_ != 0; seen = news_) {
-      if (queued_ != 0 && failed_task_ == none) {
+      if (queued_ != 0 && !failure_) {
         ++at_work_;
         drain(self, none);
         continue;
@@ -76,19 +74,9 @@ class execution {
 
   // Runs `task`, if any, and all that it finds ready. It has been counted in `at_work_`.
   void drain(const worker& self, local_index task) {
-    while (failed_task_ == none) {
+    while (!failure_) {
       if (task == none) task = take();
-      if (task == none) break;
-      try {
-        self.work(task);
-      } catch (...) {
-        const std::scoped_lock hold(lock_);
-        if (task < failed_task_) {
-          failed_task_ = task;
-          failure_ = std::current_exception();
-        }
-        break;
-      }
+      if (task == none || !failure_.attempt([&] { self.work(task); }, task)) break;
       task = release_successors(self, task);
     }
     if (--at_work_ == 0) call_helpers();
@@ -133,8 +121,7 @@ class execution {
   // Read at every task and seldom written, so kept off the cache line of the lock.
   std::vector<std::atomic<local_index>> arrived_;
   bool strict_;
-  std::atomic<local_index> failed_task_ = none;
-  std::exception_ptr failure_;
+  held_failure failure_;
 
   alignas(64) std::mutex lock_;
   std::atomic<std::size_t> queued_ = 0;

@@ -17,14 +17,26 @@ namespace detail {
 
 /// An operator whose product comes apart into the row ranges of its threads, as a sparse matrix's does.
 template <class A>
-concept multiplies_rows = requires(const A& a, const product<value_t<A>>& p, index_range rows) {
-  a.for_each_row_part([](std::size_t, index_range) {});
-  a.stored().multiply(rows, a.for_storage(p));
+concept multiplies_rows = requires(const A& a, const product<value_t<A>>& p) {
+  a.stored().multiply(a.row_part(a.row_parts()), a.for_storage(p));
 };
 
 /// A dense matrix or view, whose nodes are those of dense/dense_nodes.hpp.
 template <class A>
 concept has_own_nodes = requires(const A& a) { a.view().layout(); };
+
+/// A fork-join over `work(alpha, beta, part)`.
+template <number T, class Alpha, class Beta, class Work>
+dataflow::node<> add_scaled_parts(dataflow::graph& g, std::string name, const Alpha& alpha, const Beta& beta,
+                                  std::size_t parts, const Work& work) {
+  return with_scalar<T>(alpha, [&](auto a, const auto&... alpha_node) {
+    return with_scalar<T>(beta, [&](auto b, const auto&... beta_node) {
+      return dataflow::fork_join(
+          g, std::move(name), parts, [=](std::size_t part, const auto&...) { work(a(), b(), part); },
+          alpha_node..., beta_node...);
+    });
+  });
+}
 
 /// A node that is one call of `call(in, out)`.
 template <class In, class Out, class Call>
@@ -45,17 +57,17 @@ template <linear_operator A, input_vector<value_t<A>> X, output_vector<value_t<A
 node<> add_multiply(graph& g, std::string name, const A& a, X&& x, Y&& y) {
   const auto in = detail::hold_vector(std::forward<X>(x), a.domain_space().size(), "x");
   const auto out = detail::hold_vector(std::forward<Y>(y), a.range_space().size(), "y");
-  const auto operands = [in, out] {
-    detail::require_apart(in(), out(), "x and y");
-    return product<value_t<A>>(in().data(), out().data());
+  const auto operands = [&a, in, out] {
+    return detail::checked_product(value_t<A>(1), a, in(), value_t<A>(0), out());
   };
   operands();
   if constexpr (detail::multiplies_rows<A>) {
-    std::vector<index_range> shares(a.range_space().threads());
-    a.for_each_row_part([&](std::size_t part, index_range rows) { shares[part] = rows; });
-    std::erase_if(shares, [](index_range rows) { return rows.empty(); });
-    return fork_join(g, std::move(name), shares.size(), [&a, operands, shares](std::size_t part) {
-      a.stored().multiply(shares[part], a.for_storage(operands()));
+    // Another matrix may be assigned to A between runs, and have more parts or fewer.
+    const std::size_t nodes = std::max<std::size_t>(a.row_parts(), 1);
+    return fork_join(g, std::move(name), nodes, [&a, operands, nodes](std::size_t first) {
+      const auto p = a.for_storage(operands());
+      for (std::size_t part = first; part < a.row_parts(); part += nodes)
+        a.stored().multiply(a.row_part(part), p);
     });
   } else {
     return g.add(std::move(name), [&a, operands] { a.apply(operands(), {}); });
@@ -72,15 +84,11 @@ node<> add_axpby(graph& g, std::string name, const Alpha& alpha, X&& x, const Be
   const std::size_t parts = detail::parts_for(size, g.threads());
   const auto in = detail::hold_vector(std::forward<X>(x), size, "x");
   const auto out = detail::hold_vector(std::forward<Y>(y), size, "y");
-  return detail::with_scalar<T>(alpha, [&](auto a, const auto&... alpha_node) {
-    return detail::with_scalar<T>(beta, [&](auto b, const auto&... beta_node) {
-      const auto work = [=](std::size_t part, const auto&...) {
+  return detail::add_scaled_parts<T>(
+      g, std::move(name), alpha, beta, parts, [=](const T& times, const T& plus, std::size_t part) {
         const index_range share = even_part(size, parts, part);
-        axpby(a(), detail::on_one_thread(in(), share), b(), detail::on_one_thread(out(), share));
-      };
-      return fork_join(g, std::move(name), parts, work, alpha_node..., beta_node...);
-    });
-  });
+        axpby(times, detail::on_one_thread(in(), share), plus, detail::on_one_thread(out(), share));
+      });
 }
 
 /// y += alpha x.

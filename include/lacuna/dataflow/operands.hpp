@@ -6,7 +6,7 @@
 #include <type_traits>
 #include <utility>
 
-#include <lacuna/core/space.hpp>
+#include <lacuna/core/vectors.hpp>
 #include <lacuna/dataflow/node.hpp>
 
 namespace lacuna::inline LACUNA_ABI {

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include <lacuna/core/vector_maker.hpp>
 #include <lacuna/dense/dense_copy.hpp>
 
 namespace lacuna::inline LACUNA_ABI {
@@ -23,7 +24,7 @@ struct dense_options {
 ///
 /// Whatever rounds an entry to a narrower storage throws if it overflows.
 template <precision Precision = double>
-class dense_matrix {
+class dense_matrix : public vector_maker<dense_matrix<Precision>, std::vector<compute_t<Precision>>> {
   using T = compute_t<Precision>;
 
  public:
@@ -122,18 +123,6 @@ class dense_matrix {
 
   [[nodiscard]] serial_space domain_space() const { return {cols_, threads()}; }
   [[nodiscard]] serial_space range_space() const { return {rows_, threads()}; }
-
-  /// Vectors to multiply and to receive products. For a square matrix, `make_vector` serves as both.
-  [[nodiscard]] std::vector<T> make_domain_vector(const T& value = T(0)) const {
-    return std::vector<T>(cols_, value);
-  }
-  [[nodiscard]] std::vector<T> make_range_vector(const T& value = T(0)) const {
-    return std::vector<T>(rows_, value);
-  }
-  [[nodiscard]] std::vector<T> make_vector(const T& value = T(0)) const {
-    detail::require_square(*this, "make_vector, unlike make_domain_vector and make_range_vector,");
-    return make_range_vector(value);
-  }
 
   /// The product with a vector, unchecked; `multiply` is the checked form.
   void apply(const product<T>& p, chunk_hook done = {}) const { view().apply(p, done); }

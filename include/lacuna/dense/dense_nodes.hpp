@@ -30,19 +30,6 @@ auto hold_dense(A&& a) {
   }
 }
 
-/// A fork-join over `work(alpha, beta, part)`.
-template <number T, class Alpha, class Beta, class Work>
-dataflow::node<> add_scaled_parts(dataflow::graph& g, std::string name, const Alpha& alpha, const Beta& beta,
-                                  std::size_t parts, const Work& work) {
-  return with_scalar<T>(alpha, [&](auto a, const auto&... alpha_node) {
-    return with_scalar<T>(beta, [&](auto b, const auto&... beta_node) {
-      return dataflow::fork_join(
-          g, std::move(name), parts, [=](std::size_t part, const auto&...) { work(a(), b(), part); },
-          alpha_node..., beta_node...);
-    });
-  });
-}
-
 }  // namespace detail
 
 namespace dataflow {
@@ -54,17 +41,12 @@ node<> add_multiply(graph& g, std::string name, const Alpha& alpha, A&& a, X&& x
   const std::size_t parts = detail::parts_for(a.rows() * a.cols() / 2, g.threads());
   const auto in = detail::hold_vector(std::forward<X>(x), a.cols(), "x");
   const auto out = detail::hold_vector(std::forward<Y>(y), a.rows(), "y");
-  const auto checked = [in, out, matrix = detail::hold_dense(std::forward<A>(a))] {
-    detail::require_apart(in(), out(), "x and y");
-    matrix().domain_space().require_same(space_of(in()), "x", "the matrix");
-    matrix().range_space().require_same(space_of(out()), "y", "the matrix");
-    return matrix();
-  };
-  checked();
+  const auto matrix = detail::hold_dense(std::forward<A>(a));
+  detail::checked_product(T(1), matrix(), in(), T(0), out());
   return detail::add_scaled_parts<T>(
       g, std::move(name), alpha, beta, parts, [=](const T& times, const T& plus, std::size_t part) {
-        checked().apply_rows(detail::row_share(out().size(), parts, part),
-                             {times, in().data(), plus, out().data(), out().data()});
+        matrix().apply_rows(detail::row_share(out().size(), parts, part),
+                            detail::checked_product(times, matrix(), in(), plus, out()));
       });
 }
 

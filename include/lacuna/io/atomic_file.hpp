@@ -25,6 +25,8 @@ class atomic_file {
     const bool exists = stat(path.c_str(), &old) == 0;
     require(exists || (errno == ENOENT && path.has_filename()), "write");
     if (const int open_already = follow_links(); open_already >= 0) {
+      // What the program has printed comes first.
+      std::fflush(stdout);
       // Sharing the descriptor keeps the position and the append mode that the shell gave it.
       require(file_.adopt(fcntl(open_already, F_DUPFD_CLOEXEC, 0)), "write");
     } else if (exists && !S_ISREG(old.st_mode)) {

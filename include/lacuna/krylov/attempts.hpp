@@ -25,15 +25,15 @@ class attempts {
   }
 
   [[nodiscard]] bool are_finished() const {
-    return tried_ && (best_.converged() || ended_ || iterations_ >= options_->max_iterations);
+    return !are_none() && (best_.converged() || ended_ || iterations_ >= options_->max_iterations);
   }
-  [[nodiscard]] bool are_none() const { return !tried_; }
+  [[nodiscard]] bool are_none() const { return all_.empty(); }
 
   /// The options of the next attempt.
   [[nodiscard]] solve_options next() const {
     solve_options options = *options_;
     options.max_iterations = options.max_iterations - iterations_;
-    if (!tried_) return options;
+    if (are_none()) return options;
     options.zero_guess = false;
     if (!options.callback) return options;
     options.callback = [this](progress& now) {
@@ -46,15 +46,18 @@ class attempts {
 
   /// Leaves in x the start of the next attempt: the best so far, unless that is further off than x = 0.
   void add(result outcome) {
+    const bool is_first = are_none();
+    all_.push_back(
+        {outcome.method, outcome.precond, outcome.status, outcome.iterations, outcome.relative_residual});
     iterations_ += outcome.iterations;
     solve_seconds_ += outcome.solve_seconds;
     if (!outcome.history.empty())
-      history_.insert(history_.end(), outcome.history.begin() + (tried_ ? 1 : 0), outcome.history.end());
+      history_.insert(history_.end(), outcome.history.begin() + (is_first ? 0 : 1), outcome.history.end());
     if (outcome.status == status::stopped || outcome.status == status::least_squares) ended_ = outcome.status;
     const bool better = outcome.converged() || outcome.status == status::least_squares ||
                         outcome.residual < best_.residual ||
                         (std::isnan(best_.residual) && !std::isnan(outcome.residual));
-    if (!std::exchange(tried_, true) || better) {
+    if (is_first || better) {
       best_ = std::move(outcome);
       if (best_.converged()) return;
       std::ranges::copy(x_, best_x_.begin());
@@ -76,6 +79,7 @@ class attempts {
       }
     }
     best_.iterations = iterations_;
+    best_.attempts = std::move(all_);
     best_.history = std::move(history_);
     best_.solve_seconds = solve_seconds_;
     best_.setup_seconds = clock_.seconds() - solve_seconds_;
@@ -89,11 +93,11 @@ class attempts {
   buffer<T> guess_;
   buffer<T> best_x_;
   result best_;
+  std::vector<attempt> all_;
   std::vector<double> history_;
   std::optional<status> ended_;
   std::size_t iterations_ = 0;
   double solve_seconds_ = 0;
-  bool tried_ = false;
 };
 
 }  // namespace lacuna::inline LACUNA_ABI::detail

@@ -45,10 +45,10 @@ namespace detail {
 
 template <class T, space Space>
 auto lambda_operand(const Space& home, T* elements) {
-  if constexpr (std::same_as<Space, serial_space>) {
-    return std::span<T>(elements, home.size());
-  } else {
+  if constexpr (across_ranks<Space>) {
     return placed_span<T, Space>(home, elements);
+  } else {
+    return std::span<T>(elements, home.size());
   }
 }
 

@@ -21,6 +21,17 @@ class definiteness {
   std::optional<bool> negative_;
 };
 
+/// Counts the step x += alpha p, which left this residual. If that ends the cycle, it also takes the step,
+/// which otherwise waits for the next update of p.
+template <class System, class T, class Vec>
+std::optional<cycle_end> ends_with_step(System& s, monitor_for<System>& watch, const real_t<T>& residual,
+                                        Vec x, const T& alpha, Vec p) {
+  if (has_blown_up(residual)) return cycle_end::breakdown;
+  const auto end = watch.step(residual);
+  if (end) s.add(x, alpha, p);
+  return end;
+}
+
 /// Besides the matrix and M, an iteration reads 7 vectors and writes 5, in three passes.
 template <class System>
 struct cg_method {
@@ -42,12 +53,7 @@ struct cg_method {
 
       const T alpha = rho / real(curvature);
       auto next = s.change([=](auto i) { r[i] -= alpha * q[i]; }, r, q, System::with::norm_and_rho);
-      const real_type residual = next.norm();
-      if (has_blown_up(residual)) co_return cycle_end::breakdown;
-      if (const auto end = watch.step(residual)) {
-        s.add(x, alpha, p);
-        co_return *end;
-      }
+      if (const auto end = ends_with_step(s, watch, next.norm(), x, alpha, p)) co_return *end;
 
       const T beta = next.rho() / rho;
       rho = next.rho();

@@ -75,11 +75,7 @@ class chebyshev_method {
       auto next = s.change([=](auto i) { r[i] -= alpha * q[i]; }, r, q,
                            step.is_measuring() ? with::norm_and_rho : with::norm);
       const real_type residual = next.norm();
-      if (has_blown_up(residual)) co_return cycle_end::breakdown;
-      if (const auto end = watch.step(residual)) {
-        s.add(x, alpha, p);
-        co_return *end;
-      }
+      if (const auto end = ends_with_step(s, watch, residual, x, alpha, p)) co_return *end;
       s.update([=, z = next.z(), beta = T(step.advance(next, residual))](auto i) {
         x[i] += alpha * p[i];
         p[i] = z[i] + beta * p[i];

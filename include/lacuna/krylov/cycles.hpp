@@ -6,7 +6,6 @@
 
 #include <atomic>
 #include <cmath>
-#include <exception>
 #include <limits>
 #include <memory>
 #include <optional>
@@ -85,26 +84,18 @@ class cycles {
   result outcome() && { return std::move(watch_).outcome(*end_, residual_); }
 
  private:
-  // Collective: a stop or an exception on one rank reaches all.
+  // Collective: a stop or an exception on one rank stops all.
   struct listener {
     const solve_job<T, Space>* job;
     std::size_t index;
 
     void operator()(progress& now) const {
       now.right_hand_side = index;
-      std::exception_ptr failure;
-      try {
-        if (job->options.callback) job->options.callback(now);
-      } catch (...) {
-        failure = std::current_exception();
-      }
-      std::array anywhere{now.stops ? 1.0 : 0.0, failure ? 1.0 : 0.0};
-      job->a.range.max(std::span<double>(anywhere));
-      now.stops = anywhere[0] != 0;
-      if (anywhere[1] == 0) return;
-      job->a.range.agree([&] {
-        if (failure) std::rethrow_exception(failure);
-      });
+      held_failure& failure = job->a.failure;
+      if (job->options.callback && !failure) failure.attempt([&] { job->options.callback(now); });
+      double anywhere = now.stops || failure ? 1 : 0;
+      job->a.range.max(std::span(&anywhere, 1));
+      now.stops = anywhere != 0;
     }
   };
 

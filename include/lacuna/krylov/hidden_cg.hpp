@@ -32,12 +32,7 @@ struct delayed_cg_method {
 
       alpha = rho / curvature;
       auto next = s.change_hiding_sums([=](auto i) { r[i] -= alpha * q[i]; }, r, q, last_p);
-      const real_type residual = next.norm();
-      if (has_blown_up(residual)) co_return cycle_end::breakdown;
-      if (const auto end = watch.step(residual)) {
-        s.add(x, alpha, p);
-        co_return *end;
-      }
+      if (const auto end = ends_with_step(s, watch, next.norm(), x, alpha, p)) co_return *end;
 
       std::swap(p, last_p);
       s.update([=, beta = T(next.rho() / rho), z = next.z()](auto i) { p[i] = z[i] + beta * last_p[i]; });

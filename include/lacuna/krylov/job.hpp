@@ -85,6 +85,7 @@ void run_job(const solve_job<T, Space>& job, std::span<const solve_operands<T>> 
   if (null) null->orthonormalise();
   for (cycles<T, Space>* loop : running) loop->start();
   run_in_step(job.a, std::move(running));
+  job.a.range.agree([&] { job.a.failure.rethrow(); });
   for (std::size_t k = 0; k < loops.size(); ++k) {
     results[k] = std::move(*loops[k]).outcome();
     results[k].method = traits.name;

@@ -1,6 +1,7 @@
 // What comes out of a solve besides x.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <ostream>
 #include <string>
@@ -25,25 +26,19 @@ enum class status : std::uint8_t {
 
 /// The name of a status, as in its declaration.
 constexpr std::string_view to_string(status s) {
-  switch (s) {
-    case status::converged:
-      return "converged";
-    case status::iteration_limit:
-      return "iteration_limit";
-    case status::breakdown:
-      return "breakdown";
-    case status::stagnation:
-      return "stagnation";
-    case status::singular:
-      return "singular";
-    case status::stopped:
-      return "stopped";
-    case status::least_squares:
-      return "least_squares";
-    default:
-      return "non_finite";
-  }
+  constexpr std::array names{"converged",  "iteration_limit", "breakdown",     "stagnation",
+                             "non_finite", "stopped",         "least_squares", "singular"};
+  return names[static_cast<std::size_t>(s)];
 }
+
+/// One run of a method, within a solve that may make several.
+struct attempt {
+  std::string method;
+  std::string precond;
+  lacuna::status status;
+  std::size_t iterations;
+  double relative_residual;
+};
 
 /// The outcome of a solve. Apart from the times, it is the same on every rank.
 struct result {
@@ -63,6 +58,8 @@ struct result {
   std::vector<double> history = {};
   /// From `solve`: lines that say what it found in A, what it built and what it tried.
   std::string report = {};
+  /// From `solve` and `refine_in`, in order. Their histories follow one another, with one starting point.
+  std::vector<attempt> attempts = {};
 
   [[nodiscard]] bool converged() const { return status == status::converged; }
 };
@@ -73,7 +70,8 @@ inline std::ostream& operator<<(std::ostream& out, status s) {
 
 namespace detail {
 
-inline std::string line_about(const result& r) {
+/// For a `result` or an `attempt`.
+std::string line_about(const auto& r) {
   return text(r.method, r.precond.empty() ? "" : " with ", r.precond, ": ", to_string(r.status), " after ",
               r.iterations, r.iterations == 1 ? " iteration" : " iterations", ", relative residual ",
               r.relative_residual);

@@ -9,7 +9,8 @@
 #include <span>
 #include <vector>
 
-#include <lacuna/krylov/erased.hpp>
+#include <lacuna/core/vector_passes.hpp>
+#include <lacuna/krylov/erased_operator.hpp>
 #include <lacuna/krylov/null_space.hpp>
 
 namespace lacuna::inline LACUNA_ABI::detail {
@@ -86,13 +87,14 @@ class krylov_system : public vector_passes<T, Space> {
   /// M^-1 r: in `z`, or `r` itself if there is no preconditioner.
   [[nodiscard]] vec precondition(vec r, vec z) {
     if (!is_preconditioned()) return r;
-    m_.apply != nullptr ? m_.apply(m_.object, all_of(r), all_of(z)) : domain_.copy(z, r);
+    a_->guard(a_->domain, z.data,
+              [&] { m_.apply != nullptr ? m_.apply(m_.object, all_of(r), all_of(z)) : domain_.copy(z, r); });
     remove_null_space(z);
     return z;
   }
   [[nodiscard]] vec precondition_adjoint(vec r, vec z) const {
     if (m_.apply == nullptr) return r;
-    m_.apply_adjoint(m_.object, all_of(r), all_of(z));
+    a_->guard(a_->domain, z.data, [&] { m_.apply_transposed(m_.object, all_of(r), all_of(z), true); });
     return z;
   }
 

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include <lacuna/core/vector_maker.hpp>
 #include <lacuna/dense/dense_matrix.hpp>
 #include <lacuna/mpi/distributed_vector.hpp>
 #include <lacuna/mpi/partial_vectors.hpp>
@@ -15,7 +16,8 @@ namespace lacuna::inline LACUNA_ABI {
 /// Rank k holds block column k, in column-major order and in the storage type of `Precision`. It starts as
 /// zeros. It is a `linear_operator` on distributed vectors, so `multiply` and the solvers take it.
 template <precision Precision = double>
-class column_blocks {
+class column_blocks
+    : public vector_maker<column_blocks<Precision>, distributed_vector<compute_t<Precision>>> {
   using T = compute_t<Precision>;
 
  public:
@@ -91,18 +93,6 @@ class column_blocks {
   /// x is split as the columns are, and so is y if the matrix is square. Otherwise y is split evenly.
   [[nodiscard]] const partition& domain_space() const { return columns_; }
   [[nodiscard]] const partition& range_space() const { return rows_; }
-
-  /// Vectors to multiply and to receive products. For a square matrix, `make_vector` serves as both.
-  [[nodiscard]] distributed_vector<T> make_domain_vector(const T& value = T(0)) const {
-    return distributed_vector<T>(columns_, value);
-  }
-  [[nodiscard]] distributed_vector<T> make_range_vector(const T& value = T(0)) const {
-    return distributed_vector<T>(rows_, value);
-  }
-  [[nodiscard]] distributed_vector<T> make_vector(const T& value = T(0)) const {
-    detail::require_square(*this, "make_vector, unlike make_domain_vector and make_range_vector,");
-    return make_range_vector(value);
-  }
 
   /// The product with a vector, unchecked; `multiply` is the checked form. Each rank multiplies its columns
   /// by its part of x, and sends each other rank that one's rows of the result.

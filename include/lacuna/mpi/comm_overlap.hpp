@@ -34,6 +34,8 @@ namespace comm {
 struct overlap {
   class exchange {
    public:
+    static constexpr bool is_pairwise = true;
+
     explicit exchange(exchange_pattern pattern)
         : pattern_(std::move(pattern)),
           ghosts_(pattern_.bytes_of(pattern_.sources)),
@@ -89,7 +91,7 @@ struct overlap {
 
 namespace detail {
 
-/// As `checked_precision`.
+/// For a `stand_in`.
 template <class C>
 struct checked_comm : std::conditional<comm_policy<C>, C, comm::overlap> {
   static void require() {

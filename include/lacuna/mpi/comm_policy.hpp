@@ -24,7 +24,8 @@ using arrival_hook = function_ref<void(index_range arrived, const std::byte* gho
 /// this rank's elements, which stay unchanged until `finish()` returns the ghosts: each source's items, in
 /// the pattern's order, in memory that is aligned for them and lasts until the next `start`.
 ///
-/// An exchange that `reports_arrivals()` also has `finish(arrival_hook)`, which reports each source once.
+/// An exchange that `reports_arrivals()` also has `finish(arrival_hook)`, which reports each source once. One
+/// whose static `is_pairwise` is true talks to its peers alone, so a rank that has none need not keep it.
 template <class P>
 concept comm_policy =
     (std::constructible_from<typename P::exchange, exchange_pattern> ||

@@ -23,6 +23,8 @@ namespace detail {
 
 class schedule_exchange {
  public:
+  static constexpr bool is_pairwise = true;
+
   schedule_exchange(exchange_pattern pattern, comm::payload choice, comm::multiply when, comm::costs costs)
       : pattern_(std::move(pattern)), choice_(choice), when_(when) {
     pattern_.group().agree([&] {

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <utility>
 
+#include <lacuna/core/vector_maker.hpp>
 #include <lacuna/mpi/coupling.hpp>
 #include <lacuna/mpi/distributed_vector.hpp>
 #include <lacuna/mpi/halo.hpp>
@@ -18,21 +19,10 @@ namespace lacuna::inline LACUNA_ABI {
 template <class Format, class Precision = double, class Comm = comm::overlap,
           class Reduce = reduce::allreduce>
 class distributed_matrix
-    : public distributed_matrix<
-          typename detail::checked_format<Format>::type, typename detail::checked_precision<Precision>::type,
-          typename detail::checked_comm<Comm>::type, typename detail::checked_reduction<Reduce>::type> {
-  using stand_in = distributed_matrix<
-      typename detail::checked_format<Format>::type, typename detail::checked_precision<Precision>::type,
-      typename detail::checked_comm<Comm>::type, typename detail::checked_reduction<Reduce>::type>;
-
- public:
-  using stand_in::stand_in;
-  ~distributed_matrix() {
-    detail::checked_format<Format>::require();
-    detail::checked_precision<Precision>::require();
-    detail::checked_comm<Comm>::require();
-    detail::checked_reduction<Reduce>::require();
-  }
+    : public detail::stand_in<distributed_matrix, detail::checked_format<Format>,
+                              detail::checked_precision<Precision>, detail::checked_comm<Comm>,
+                              detail::checked_reduction<Reduce>> {
+  using distributed_matrix::stand_in::stand_in;
 };
 
 /// Each rank holds a range of rows: a local block in `Format` for its own columns, and a coupling to the
@@ -45,7 +35,9 @@ class distributed_matrix
 ///
 /// Constructors, `update` and products are collective, and what one rank finds wrong is thrown on all.
 template <storage_format Format, precision Precision, comm_policy Comm, reduction_policy Reduce>
-class distributed_matrix<Format, Precision, Comm, Reduce> {
+class distributed_matrix<Format, Precision, Comm, Reduce>
+    : public vector_maker<distributed_matrix<Format, Precision, Comm, Reduce>,
+                          distributed_vector<compute_t<Precision>>> {
   using T = compute_t<Precision>;
 
  public:
@@ -142,18 +134,6 @@ class distributed_matrix<Format, Precision, Comm, Reduce> {
 
   [[nodiscard]] const partition& domain_space() const { return cols_; }
   [[nodiscard]] const partition& range_space() const { return rows_; }
-
-  /// Vectors to multiply and to receive products. For a square matrix, `make_vector` serves as both.
-  [[nodiscard]] distributed_vector<T> make_domain_vector(const T& value = T(0)) const {
-    return distributed_vector<T>(cols_, value);
-  }
-  [[nodiscard]] distributed_vector<T> make_range_vector(const T& value = T(0)) const {
-    return distributed_vector<T>(rows_, value);
-  }
-  [[nodiscard]] distributed_vector<T> make_vector(const T& value = T(0)) const {
-    detail::require_square(*this, "make_vector, unlike make_domain_vector and make_range_vector,");
-    return make_range_vector(value);
-  }
 
   /// The product, unchecked; `multiply` is the checked form. Chunks that need ghosts are reported last.
   void apply(const product<T>& p, chunk_hook done = {}) const {

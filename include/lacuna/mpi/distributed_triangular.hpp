@@ -18,20 +18,9 @@ namespace lacuna::inline LACUNA_ABI {
 // Only a wrong policy comes here, to be named in one line.
 template <class Format, class Precision = double, class Comm = comm::overlap>
 class distributed_triangular
-    : public distributed_triangular<typename detail::checked_format<Format>::type,
-                                    typename detail::checked_precision<Precision>::type,
-                                    typename detail::checked_comm<Comm>::type> {
-  using stand_in = distributed_triangular<typename detail::checked_format<Format>::type,
-                                          typename detail::checked_precision<Precision>::type,
-                                          typename detail::checked_comm<Comm>::type>;
-
- public:
-  using stand_in::stand_in;
-  ~distributed_triangular() {
-    detail::checked_format<Format>::require();
-    detail::checked_precision<Precision>::require();
-    detail::checked_comm<Comm>::require();
-  }
+    : public detail::stand_in<distributed_triangular, detail::checked_format<Format>,
+                              detail::checked_precision<Precision>, detail::checked_comm<Comm>> {
+  using distributed_triangular::stand_in::stand_in;
 };
 
 /// One triangle of a square matrix whose rows are split among ranks. Each rank solves the rows whose inputs
@@ -216,10 +205,9 @@ class distributed_triangular<Format, Precision, Comm> {
       });
       stage& s = stages_[number];
       s.link.emplace(senders, wanted, policy_name);
-      // Plain messages concern only their two ends, so a rank need not keep the stages of all the others.
-      if (std::same_as<typename Comm::exchange, comm::overlap::exchange> && wanted.empty() &&
-          senders.size() == 0)
-        s.link.reset();
+      // So that a rank need not keep the stages of all the others.
+      constexpr bool is_pairwise = requires { requires Comm::exchange::is_pairwise; };
+      if (is_pairwise && wanted.empty() && senders.size() == 0) s.link.reset();
       if (!s.link && s.runs.empty()) stages_.erase(number);
     }
   }

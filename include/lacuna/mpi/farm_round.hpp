@@ -3,7 +3,6 @@
 #pragma once
 
 #include <deque>
-#include <exception>
 #include <optional>
 
 #include <lacuna/dataflow/parcel.hpp>
@@ -162,18 +161,11 @@ class farm_round {
   }
 
   void attempt(function_ref<void()> step) {
-    try {
-      if (!failure_) step();
-    } catch (...) {
-      failure_ = std::current_exception();
-      stopped_ = true;
-    }
+    if (!failure_ && !failure_.attempt(step)) stopped_ = true;
   }
 
-  void agree() const {
-    group_.agree([&] {
-      if (failure_) std::rethrow_exception(failure_);
-    });
+  void agree() {
+    group_.agree([&] { failure_.rethrow(); });
   }
 
   mpi::communicator group_;
@@ -182,7 +174,7 @@ class farm_round {
   parcel in_;
   parcel out_;
   std::deque<std::size_t> idle_;
-  std::exception_ptr failure_;
+  held_failure failure_;
   bool stopped_ = false;
 };
 

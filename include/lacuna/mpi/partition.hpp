@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include <lacuna/core/space.hpp>
+#include <lacuna/core/vectors.hpp>
 #include <lacuna/mpi/reduce.hpp>
 #include <lacuna/sparse/triplets.hpp>
 

@@ -1,7 +1,6 @@
 // Passing blocks round a ring of ranks: the parts that all policies and all users of a ring share.
 #pragma once
 
-#include <exception>
 #include <memory>
 #include <optional>
 #include <span>
@@ -85,19 +84,15 @@ void make_trip(const mpi::communicator& group, const ring_trip& trip) {
   });
   if constexpr (collective) ring.emplace(pattern, collective_setup{});
 
-  std::exception_ptr failure;
+  held_failure failure;
   const auto use_or_pass = [&](std::size_t owner, std::span<const std::byte> block) {
-    try {
-      if (!failure) trip.use(owner, block);
-    } catch (...) {
-      failure = std::current_exception();
-    }
+    if (!failure) failure.attempt([&] { trip.use(owner, block); });
   };
   {
     const computing timer(group.counters());
     go_round(*ring, group, trip.bytes_of, trip.own, use_or_pass);
   }
-  group.agree([&] { failure ? std::rethrow_exception(failure) : trip.conclude(); });
+  group.agree([&] { failure ? failure.rethrow() : trip.conclude(); });
 }
 
 }  // namespace lacuna::inline LACUNA_ABI::detail

@@ -72,7 +72,7 @@ struct row_algebra<partition> {
     using made = typename A::template stored_as<Format, Precision>;
     return [policy = std::string(like.chosen_comm())](const partition& rows, const partition& cols,
                                                       own_rows<T> own) {
-      return stored_operator<T, partition>(made(rows, cols, std::move(own), {.comm = policy}));
+      return stored_operator<T, partition>(new made(rows, cols, std::move(own), {.comm = policy}));
     };
   }
 };

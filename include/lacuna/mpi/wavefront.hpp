@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <exception>
 #include <vector>
 
 #include <lacuna/mpi/compact_block.hpp>
@@ -39,18 +38,12 @@ class wavefront {
       mpi::receive_bytes(owners.group(), place, source.rank, pattern_.tag);
     }
     // The ranks that wait must hear from this one even if it fails.
-    std::exception_ptr thrown;
-    try {
-      plan(tasks, earliest_stages(tasks.size(), coupled.rows, coupled.entries), told);
-    } catch (...) {
-      thrown = std::current_exception();
-    }
+    held_failure failure;
+    failure.attempt([&] { plan(tasks, earliest_stages(tasks.size(), coupled.rows, coupled.entries), told); });
     mpi::messages post(owners.group(), pattern_.tag);
     send_packed(post, pattern_, pattern_.readers, reinterpret_cast<const std::byte*>(told.data()));
     post.run_once();
-    owners.agree([&] {
-      if (thrown) std::rethrow_exception(thrown);
-    });
+    owners.agree([&] { failure.rethrow(); });
     stages_ = std::max(sent_.size(), stage_of_.empty() ? 0 : std::ranges::max(stage_of_) + 1);
     owners.max(std::span(&stages_, 1));
   }

@@ -30,8 +30,7 @@ class amg_preconditioner {
   /// applied until an update succeeds.
   template <assembled_operator A>
   void update(const A& a) {
-    detail::require_square(a, "amg");
-    home_.require_same(a.range_space(), "the matrix's diagonal", "the preconditioner");
+    detail::require_square_on(home_, a, "amg");
     factor_ = real_t<T>(1) / detail::typical_size(a);
     levels_.build(home_, detail::own_rows_of<inner>(a, factor_));
   }
@@ -76,18 +75,18 @@ class amg_preconditioner {
 };
 
 /// What `amg<Storage>(A)` returns.
-template <precision_request Storage, assembled_operator A>
+template <class Storage, assembled_operator A>
 using amg_for = amg_preconditioner<value_t<A>, detail::precision_for<Storage, value_t<A>>, space_t<A>>;
 
 /// The multigrid preconditioner of A. Its levels are stored in `Storage`, and summed in A's compute precision
 /// unless a `mixed` storage says otherwise. The smoother is a Chebyshev polynomial in Jacobi.
-template <precision_request Storage = same_precision, assembled_operator A>
+template <class Storage = same_precision, assembled_operator A>
 amg_for<Storage, A> amg(const A& a, amg_options options = {}) {
   return amg_for<Storage, A>(a, std::move(options));
 }
 
 /// The same with a smoother that `make` builds from each level's diagonal block, and that can work in place.
-template <precision_request Storage = same_precision, assembled_operator A,
+template <class Storage = same_precision, assembled_operator A,
           preconditioner_factory<compute_t<detail::precision_for<Storage, value_t<A>>>> Factory>
 amg_for<Storage, A> amg(const A& a, amg_options options, Factory make) {
   using inner = compute_t<detail::precision_for<Storage, value_t<A>>>;

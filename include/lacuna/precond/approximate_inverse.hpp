@@ -49,8 +49,7 @@ class approximate_inverse {
   /// update succeeds.
   template <assembled_operator A>
   void update(const A& a) {
-    detail::require_square(a, Method::name);
-    home_.require_same(a.range_space(), "the matrix's diagonal", "the preconditioner");
+    detail::require_square_on(home_, a, Method::name);
     usable_ = false;
     home_.agree([&] {
       detail::within_block(home_.first(), home_.first(), [&] {
@@ -175,8 +174,8 @@ class approximate_inverse {
 };
 
 /// What a function such as `fsai<Storage, Factoring>(A)` returns.
-template <class Method, precision_request Storage, precision_request Factoring, assembled_operator A>
+template <class Method, class Storage, class Factoring, assembled_operator A>
 using inverse_for = approximate_inverse<Method, value_t<A>, detail::precision_for<Storage, value_t<A>>,
-                                        storage_t<detail::precision_for<Factoring, value_t<A>>>, space_t<A>>;
+                                        detail::factoring_for<Factoring, value_t<A>>, space_t<A>>;
 
 }  // namespace lacuna::inline LACUNA_ABI

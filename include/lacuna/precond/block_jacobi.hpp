@@ -39,8 +39,7 @@ class block_jacobi_method {
 
 /// z = D^-1 r for the diagonal blocks D of A, which are inverted in `Factoring` with partial pivoting and
 /// stored in `Storage`. It reads `block_size`. Blocks are counted from each rank's first row.
-template <precision_request Storage = same_precision, precision_request Factoring = same_precision,
-          assembled_operator A>
+template <class Storage = same_precision, class Factoring = same_precision, assembled_operator A>
 inverse_for<block_jacobi_method, Storage, Factoring, A> block_jacobi(const A& a,
                                                                      const factor_options& options = {}) {
   return inverse_for<block_jacobi_method, Storage, Factoring, A>(a, options);

@@ -147,10 +147,11 @@ class coarsener {
         if (modes_.empty()) modes_ = constant_modes(home_.size(), block_);
         p.local = tentative_prolongation<T>(groups, block_, modes_);
       }
-      p = with_own_columns(std::move(p), owned_in(coarse), home_.threads());
+      if constexpr (across_ranks<Space>)
+        p = with_own_columns(std::move(p), owned_in(coarse), home_.threads());
       if (is_smoothed()) jacobi = jacobi_smoother(a_.local, home_.threads());
     });
-    move_modes(natural, coarse);
+    if constexpr (across_ranks<Space>) move_modes(natural, coarse);
     if (is_smoothed()) {
       const double weight = 4 / (3 * spectral_radius(l.a, jacobi));
       own_rows<T> step;

@@ -204,7 +204,7 @@ class cpr_preconditioner {
 };
 
 /// The CPR preconditioner of a block system, stored in `Storage`.
-template <precision_request Storage = same_precision, assembled_operator A>
+template <class Storage = same_precision, assembled_operator A>
 cpr_preconditioner<value_t<A>, detail::precision_for<Storage, value_t<A>>, space_t<A>> cpr(
     const A& a, const cpr_options& options) {
   return {a, options};

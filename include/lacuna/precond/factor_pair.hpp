@@ -1,10 +1,6 @@
 // The two triangles of a factorisation, and how its numeric step runs on threads.
 #pragma once
 
-#include <atomic>
-#include <exception>
-#include <mutex>
-
 #include <lacuna/triangular/triangular.hpp>
 
 namespace lacuna::inline LACUNA_ABI::detail {
@@ -62,23 +58,13 @@ void divide_by_diagonal(const triangular<automatic, Precision>& factor, const V*
 /// thus the one that a single thread would have met. Rows after an error are passed over.
 inline void eliminate_on(const sweep::automatic::plan& plan, task_pipeline::lane_solver work,
                          std::size_t lead = max_local_size) {
-  std::mutex lock;
-  std::exception_ptr failure;
-  std::atomic<std::size_t> failed_at = max_local_size;
+  held_failure failure;
   plan.run_in_lanes(
       [&](std::size_t lane, index_range rows) {
-        if (rows.first > failed_at) return;
-        try {
-          work(lane, rows);
-        } catch (...) {
-          const std::scoped_lock hold(lock);
-          if (rows.first > failed_at) return;
-          failed_at = rows.first;
-          failure = std::current_exception();
-        }
+        if (!failure.precedes(rows.first)) failure.attempt([&] { work(lane, rows); }, rows.first);
       },
       lead);
-  if (failure) std::rethrow_exception(failure);
+  failure.rethrow();
 }
 
 }  // namespace lacuna::inline LACUNA_ABI::detail

@@ -40,8 +40,7 @@ class factored_preconditioner : public applied_factors<T, Precision, Space> {
   /// preconditioner cannot be applied until an update succeeds.
   template <assembled_operator A>
   void update(const A& a) {
-    detail::require_square(a, Method::name);
-    home_.require_same(a.range_space(), "the matrix's diagonal", "the preconditioner");
+    detail::require_square_on(home_, a, Method::name);
     buffer<Factoring> copy;
     const Factoring* values = nullptr;
     home_.agree([&] {
@@ -114,9 +113,8 @@ class factored_preconditioner : public applied_factors<T, Precision, Space> {
 };
 
 /// What a function such as `ilu0<Storage, Factoring>(A)` returns.
-template <class Method, precision_request Storage, precision_request Factoring, assembled_operator A>
-using factored_for =
-    factored_preconditioner<Method, value_t<A>, detail::precision_for<Storage, value_t<A>>,
-                            storage_t<detail::precision_for<Factoring, value_t<A>>>, space_t<A>>;
+template <class Method, class Storage, class Factoring, assembled_operator A>
+using factored_for = factored_preconditioner<Method, value_t<A>, detail::precision_for<Storage, value_t<A>>,
+                                             detail::factoring_for<Factoring, value_t<A>>, space_t<A>>;
 
 }  // namespace lacuna::inline LACUNA_ABI

@@ -11,7 +11,8 @@ namespace lacuna::inline LACUNA_ABI {
 
 /// How to factor. Each method reads the members that have a meaning for it.
 struct factor_options {
-  /// Pivots are dense blocks of this many rows. 0 takes the blocks of a pattern that has only full ones.
+  /// Dense blocks of this many rows stay whole, and are the pivots of all but `ic0`. 0 takes the blocks of a
+  /// pattern that has only full ones.
   std::size_t block_size = 0;
   /// `iluk` keeps the fill up to this level: entries of A have level 0, and a product of two has the sum of
   /// theirs plus 1.

@@ -108,8 +108,7 @@ class fsai_method {
 
 /// The factorised approximate inverse of A, computed in `Factoring` and stored in `Storage`. It applies as
 /// two sparse products, which use threads as well as any product does.
-template <precision_request Storage = same_precision, precision_request Factoring = same_precision,
-          assembled_operator A>
+template <class Storage = same_precision, class Factoring = same_precision, assembled_operator A>
 inverse_for<fsai_method, Storage, Factoring, A> fsai(const A& a, const factor_options& options = {}) {
   return inverse_for<fsai_method, Storage, Factoring, A>(a, options);
 }

@@ -95,8 +95,7 @@ class ic0_method {
 };
 
 /// The IC(0) preconditioner of a Hermitian positive definite A, with precisions as in `ilu0`.
-template <precision_request Storage = same_precision, precision_request Factoring = same_precision,
-          assembled_operator A>
+template <class Storage = same_precision, class Factoring = same_precision, assembled_operator A>
 factored_for<ic0_method, Storage, Factoring, A> ic0(const A& a, const factor_options& options = {}) {
   return factored_for<ic0_method, Storage, Factoring, A>(a, options);
 }

@@ -76,15 +76,13 @@ using dilu_method = detail::no_fill_method<true>;
 
 /// The ILU(0) preconditioner of A. It is stored in `Storage`, and factored and summed in A's compute
 /// precision unless `Factoring` or a `mixed` storage says otherwise.
-template <precision_request Storage = same_precision, precision_request Factoring = same_precision,
-          assembled_operator A>
+template <class Storage = same_precision, class Factoring = same_precision, assembled_operator A>
 factored_for<ilu0_method, Storage, Factoring, A> ilu0(const A& a, const factor_options& options = {}) {
   return factored_for<ilu0_method, Storage, Factoring, A>(a, options);
 }
 
 /// The diagonal ILU preconditioner of A, with precisions as in `ilu0`.
-template <precision_request Storage = same_precision, precision_request Factoring = same_precision,
-          assembled_operator A>
+template <class Storage = same_precision, class Factoring = same_precision, assembled_operator A>
 factored_for<dilu_method, Storage, Factoring, A> dilu(const A& a, const factor_options& options = {}) {
   return factored_for<dilu_method, Storage, Factoring, A>(a, options);
 }

@@ -64,8 +64,7 @@ struct iluk_method : ilu0_method {
 
 /// The ILU(k) preconditioner of A for k = `fill_level`, with precisions as in `ilu0`. With a `block_size`,
 /// the levels are those of whole blocks. `update` keeps the pattern of the fill.
-template <precision_request Storage = same_precision, precision_request Factoring = same_precision,
-          assembled_operator A>
+template <class Storage = same_precision, class Factoring = same_precision, assembled_operator A>
 factored_for<detail::iluk_method, Storage, Factoring, A> iluk(const A& a,
                                                               const factor_options& options = {}) {
   return factored_for<detail::iluk_method, Storage, Factoring, A>(

@@ -36,8 +36,7 @@ class ilut_method {
 
 /// The ILUT preconditioner of A, factored in `Factoring` and stored in `Storage`. It reads `drop_tolerance`,
 /// `max_fill`, `pivot_threshold` and `matching`, and copes with zeros on the diagonal.
-template <precision_request Storage = same_precision, precision_request Factoring = same_precision,
-          assembled_operator A>
+template <class Storage = same_precision, class Factoring = same_precision, assembled_operator A>
 factored_for<ilut_method, Storage, Factoring, A> ilut(const A& a, const factor_options& options = {}) {
   return factored_for<ilut_method, Storage, Factoring, A>(a, options);
 }

@@ -22,8 +22,7 @@ class jacobi_preconditioner {
   /// Takes the diagonal of a matrix of the same size. Throws, naming the row, if it has a zero.
   template <assembled_operator A>
   void update(const A& a) {
-    detail::require_square(a, "jacobi");
-    home_.require_same(a.range_space(), "the matrix's diagonal", "the preconditioner");
+    detail::require_square_on(home_, a, "jacobi");
     buffer<stored> inverse;
     home_.agree([&] {
       const auto entries = diagonal(a.local());
@@ -76,7 +75,7 @@ class jacobi_preconditioner {
 };
 
 /// The Jacobi preconditioner of A, stored in `Storage`: by default A's compute precision.
-template <precision_request Storage = same_precision, assembled_operator A>
+template <class Storage = same_precision, assembled_operator A>
 jacobi_preconditioner<detail::precision_for<Storage, value_t<A>>, space_t<A>> jacobi(const A& a) {
   return jacobi_preconditioner<detail::precision_for<Storage, value_t<A>>, space_t<A>>(a);
 }

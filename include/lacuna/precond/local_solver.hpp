@@ -4,7 +4,7 @@
 #include <functional>
 #include <utility>
 
-#include <lacuna/krylov/erased.hpp>
+#include <lacuna/krylov/erased_preconditioner.hpp>
 #include <lacuna/sparse/csr.hpp>
 #include <lacuna/sparse/matrix.hpp>
 

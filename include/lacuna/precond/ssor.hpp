@@ -57,8 +57,7 @@ class ssor_method {
 
 /// The SSOR preconditioner of A: a forward and a backward sweep, from zero. It reads `relaxation` and
 /// `block_size`.
-template <precision_request Storage = same_precision, precision_request Factoring = same_precision,
-          assembled_operator A>
+template <class Storage = same_precision, class Factoring = same_precision, assembled_operator A>
 factored_for<ssor_method, Storage, Factoring, A> ssor(const A& a, const factor_options& options = {}) {
   return factored_for<ssor_method, Storage, Factoring, A>(a, options);
 }

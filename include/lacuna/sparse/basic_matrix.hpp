@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
-#include <lacuna/core/linear_operator.hpp>
 #include <lacuna/core/vector_kernels.hpp>
+#include <lacuna/core/vector_maker.hpp>
 #include <lacuna/sparse/extract.hpp>
 #include <lacuna/sparse/stored.hpp>
 
@@ -44,7 +44,7 @@ inline void align_cuts(std::vector<std::size_t>& cuts, std::size_t granule) {
 /// A sparse matrix in `Storage` that computes in `T`. Users meet it as the base of `matrix`, and as the
 /// result of `view_csr` and `view_bcsr`. Its const members are safe to call from several threads at once.
 template <class Storage, number T>
-class basic_matrix {
+class basic_matrix : public vector_maker<basic_matrix<Storage, T>, std::vector<T>> {
  public:
   using value_type = T;
 
@@ -117,18 +117,6 @@ class basic_matrix {
   [[nodiscard]] serial_space domain_space() const { return {cols(), threads()}; }
   [[nodiscard]] serial_space range_space() const { return {rows(), threads()}; }
 
-  /// Vectors to multiply and to receive products. For a square matrix, `make_vector` serves as both.
-  [[nodiscard]] std::vector<T> make_domain_vector(const T& value = T(0)) const {
-    return std::vector<T>(cols(), value);
-  }
-  [[nodiscard]] std::vector<T> make_range_vector(const T& value = T(0)) const {
-    return std::vector<T>(rows(), value);
-  }
-  [[nodiscard]] std::vector<T> make_vector(const T& value = T(0)) const {
-    detail::require_square(*this, "make_vector, unlike make_domain_vector and make_range_vector,");
-    return make_range_vector(value);
-  }
-
   /// The block that this process holds, which is everything.
   [[nodiscard]] const basic_matrix& local() const { return *this; }
 
@@ -180,6 +168,12 @@ class basic_matrix {
                 j, detail::times(detail::conjugate_if(conjugated, detail::convert<T>(value)), scaled.x()[i]));
           });
     });
+  }
+
+  /// The shares of the rows that its threads take.
+  [[nodiscard]] std::size_t row_parts() const { return shape_.parts(); }
+  [[nodiscard]] index_range row_part(std::size_t part) const {
+    return {shape_.cuts[part], shape_.cuts[part + 1]};
   }
 
   /// Calls `work(part, rows)` on each thread's share of the rows, in parallel.

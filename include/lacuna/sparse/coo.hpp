@@ -19,6 +19,8 @@ struct coo {
     using groups = detail::column_groups;
 
    public:
+    static constexpr bool is_general = true;
+
     storage(const compressed_rows<Value>& a, const matrix_options& options)
         : rows_(a.entries()), columns_(a, options.threads) {
       for (std::size_t i = 0; i < a.rows; i += groups::rows) starts_.push_back(a.offsets[i]);

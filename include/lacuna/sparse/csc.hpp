@@ -13,6 +13,8 @@ namespace detail {
 template <row_storage Rows>
 class by_columns {
  public:
+  static constexpr bool is_general = true;
+
   by_columns(std::size_t cols, stored<Rows> columns) : cols_(cols), columns_(std::move(columns)) {}
 
   template <class Visit>

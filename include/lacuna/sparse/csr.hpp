@@ -14,6 +14,8 @@ struct csr {
     using groups = detail::column_groups;
 
    public:
+    static constexpr bool is_general = true;
+
     storage(const compressed_rows<Value>& a, const matrix_options& options) : storage(options, a) {
       fill(a, options);
     }

@@ -56,6 +56,7 @@ concept choice_storage = requires(const S& s) { s.dispatch(detail::any_visitor{}
 /// - `granule()`: ranges given to `multiply` then start at its multiples;
 /// - `fill(compressed_rows, options)`: takes new values on the same pattern without a rebuild;
 /// - static `require_storable(compressed_rows, threads)`: throws for values that `fill` would refuse;
+/// - static `is_general`: true if it draws no speed from the pattern, so that `solve` may iterate on a copy;
 /// - `describe()`: a line of text.
 template <class F, class Value = double>
 concept storage_format =

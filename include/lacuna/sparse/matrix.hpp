@@ -5,6 +5,7 @@
 #include <memory>
 #include <utility>
 
+#include <lacuna/core/stand_in.hpp>
 #include <lacuna/sparse/assemble.hpp>
 #include <lacuna/sparse/basic_matrix.hpp>
 #include <lacuna/sparse/csr.hpp>
@@ -18,7 +19,7 @@ concept number_rows =
     number<typename std::remove_cvref_t<Rows>::value_type> &&
     std::same_as<std::remove_cvref_t<Rows>, compressed_rows<typename std::remove_cvref_t<Rows>::value_type>>;
 
-/// As `checked_precision`.
+/// For a `stand_in`.
 template <class F>
 struct checked_format : std::conditional<storage_format<F>, F, csr> {
   static void require() {
@@ -39,6 +40,13 @@ inline matrix_options resolved(matrix_options options) {
 template <number T>
 bool is_dropped(const T& value, const matrix_options& options) {
   return magnitude(value) < convert<real_t<T>>(options.drop_tolerance);
+}
+
+template <number T>
+compressed_rows<T> without_dropped(const compressed_rows<T>& a, const matrix_options& options) {
+  return select_entries(a, options.threads, [&](std::size_t, std::size_t, const T& value) {
+    return !is_dropped(value, options);
+  });
 }
 
 inline entry_error outside_pattern(std::size_t row, std::size_t col) {
@@ -92,17 +100,9 @@ decltype(auto) rows_from(Source&& source, std::size_t threads) {
 
 // Only a wrong policy comes here, to be named in one line.
 template <class Format, class Precision = double>
-class matrix : public matrix<typename detail::checked_format<Format>::type,
-                             typename detail::checked_precision<Precision>::type> {
-  using stand_in = matrix<typename detail::checked_format<Format>::type,
-                          typename detail::checked_precision<Precision>::type>;
-
- public:
-  using stand_in::stand_in;
-  ~matrix() {
-    detail::checked_format<Format>::require();
-    detail::checked_precision<Precision>::require();
-  }
+class matrix
+    : public detail::stand_in<matrix, detail::checked_format<Format>, detail::checked_precision<Precision>> {
+  using matrix::stand_in::stand_in;
 };
 
 /// A sparse matrix stored in `Format` and `Precision`.
@@ -199,10 +199,7 @@ class matrix<Format, Precision>
   template <class Rows>
   static base build(Rows&& a, const matrix_options& options) {
     if (options.drop_tolerance == 0) return store(std::forward<Rows>(a), options);
-    const auto keep = [&](std::size_t, std::size_t, const auto& value) {
-      return !detail::is_dropped(value, options);
-    };
-    return store(detail::select_entries(a, options.threads, keep), options);
+    return store(detail::without_dropped(a, options), options);
   }
 
   template <class Rows>

@@ -17,13 +17,10 @@ struct stored_operator : any_operator<T, Space> {
   std::size_t bytes;
   std::string format;
 
+  /// Takes over a matrix that `new` made.
   template <assembled_operator A>
-  explicit stored_operator(A a) : stored_operator(a.bytes(), a.local().describe(), a) {}
-
- private:
-  template <class A>
-  stored_operator(std::size_t memory, std::string description, A& a)
-      : any_operator<T, Space>(new A(std::move(a))), bytes(memory), format(std::move(description)) {}
+  explicit stored_operator(A* made)
+      : any_operator<T, Space>(made), bytes(made->bytes()), format(made->local().describe()) {}
 };
 
 /// Collective: stores rows that are split as the first space is, with columns as the second.
@@ -78,7 +75,7 @@ struct row_algebra<serial_space> {
     using T = compute_t<Precision>;
     return [](const serial_space& rows, const serial_space&, own_rows<T> own) {
       return stored_operator<T, serial_space>(
-          matrix<Format, Precision>(std::move(own.local), {.threads = rows.threads()}));
+          new matrix<Format, Precision>(std::move(own.local), {.threads = rows.threads()}));
     };
   }
 };

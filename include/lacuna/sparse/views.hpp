@@ -73,6 +73,7 @@ struct borrowed_rows {
     return static_cast<std::size_t>(columns[block]);
   }
 
+  static constexpr bool is_general = B == 1;
   [[nodiscard]] static std::size_t granule() { return B; }
   [[nodiscard]] static std::size_t bytes() { return 0; }
   [[nodiscard]] static std::string describe() {

@@ -17,7 +17,7 @@ concept vector_like = any_vector<V> && (complex_number<element_t<V>> == complex_
 
 namespace detail {
 
-/// As `checked_precision`.
+/// For a `stand_in`.
 template <class S>
 struct checked_sweep : std::conditional<sweep_policy<S>, S, sweep::serial> {
   static void require() {
@@ -66,20 +66,10 @@ typename Sweep::plan plan_sweep(const Layout& layout, const sparsity& a, std::si
 
 // Only a wrong policy comes here, to be named in one line.
 template <class Format, class Precision = double, class Sweep = sweep::automatic>
-class triangular : public triangular<typename detail::checked_format<Format>::type,
-                                     typename detail::checked_precision<Precision>::type,
-                                     typename detail::checked_sweep<Sweep>::type> {
-  using stand_in = triangular<typename detail::checked_format<Format>::type,
-                              typename detail::checked_precision<Precision>::type,
-                              typename detail::checked_sweep<Sweep>::type>;
-
- public:
-  using stand_in::stand_in;
-  ~triangular() {
-    detail::checked_format<Format>::require();
-    detail::checked_precision<Precision>::require();
-    detail::checked_sweep<Sweep>::require();
-  }
+class triangular
+    : public detail::stand_in<triangular, detail::checked_format<Format>,
+                              detail::checked_precision<Precision>, detail::checked_sweep<Sweep>> {
+  using triangular::stand_in::stand_in;
 };
 
 /// One triangle of a square matrix, analysed once and solved with many times. A solve allocates nothing,

@@ -1,5 +1,4 @@
-// Operators and preconditioners with their types erased, so that a method is compiled once for each number
-// type and space.
+// What a preconditioner is, and one with its type erased.
 #pragma once
 
 #include <memory>
@@ -8,7 +7,7 @@
 
 #include <lacuna/core/erasure.hpp>
 #include <lacuna/core/linear_operator.hpp>
-#include <lacuna/core/vector_passes.hpp>
+#include <lacuna/core/vector_kernels.hpp>
 
 namespace lacuna::inline LACUNA_ABI {
 
@@ -48,12 +47,12 @@ struct preconditioner_ref {
 
   const void* object = nullptr;
   void (*apply)(const void*, in, out) = nullptr;
-  void (*apply_adjoint)(const void*, in, out) = nullptr;
+  void (*apply_transposed)(const void*, in, out, bool conjugated) = nullptr;
   bool (*apply_fused)(const void*, const T*, T*, const fused_work&) = nullptr;
   void (*apply_first_half)(const void*, in, out, out) = nullptr;
   void (*apply_second_half)(const void*, out) = nullptr;
 
-  [[nodiscard]] bool lacks_adjoint() const { return apply != nullptr && apply_adjoint == nullptr; }
+  [[nodiscard]] bool lacks_adjoint() const { return apply != nullptr && apply_transposed == nullptr; }
 
   template <solver_needs Needs, preconditioner<T> M>
   static preconditioner_ref to(const M& m) {
@@ -62,8 +61,8 @@ struct preconditioner_ref {
     if constexpr (!std::same_as<M, identity>)
       ref.apply = [](const void* at, in r, out z) { static_cast<self>(at)->apply(r, z); };
     if constexpr (Needs.adjoint && transposable_preconditioner<M, T>)
-      ref.apply_adjoint = [](const void* at, in r, out z) {
-        static_cast<self>(at)->apply_transposed(r, z, true);
+      ref.apply_transposed = [](const void* at, in r, out z, bool conjugated) {
+        static_cast<self>(at)->apply_transposed(r, z, conjugated);
       };
     if constexpr (requires(T* z) { m.apply_fused(z, z, fused_work{}); }) {
       ref.apply_fused = [](const void* at, const T* r, T* z, const fused_work& work) {
@@ -95,6 +94,11 @@ class any_preconditioner {
     ref_.apply == nullptr ? void(std::ranges::copy(r, z.begin())) : ref_.apply(ref_.object, r, z);
   }
 
+  /// Unless it `lacks_adjoint()`.
+  void apply_transposed(std::span<const T> r, std::span<T> z, bool conjugated) const {
+    ref_.apply == nullptr ? apply(r, z) : ref_.apply_transposed(ref_.object, r, z, conjugated);
+  }
+
  protected:
   /// Takes over an object that `new` made, and applies it as an `Applied`.
   template <class M, preconditioner<T> Applied>
@@ -108,101 +112,6 @@ class any_preconditioner {
  private:
   std::shared_ptr<void> owned_;
   preconditioner_ref<T> ref_;
-};
-
-/// What a solve asks of its operator.
-template <number T, space Space>
-class operator_ref {
- public:
-  Space domain;
-  Space range;
-
-  operator_ref(Space from, Space to) : domain(std::move(from)), range(std::move(to)) {}
-  operator_ref(const operator_ref&) = delete;
-  operator_ref& operator=(const operator_ref&) = delete;
-  virtual ~operator_ref() = default;
-
-  /// Set-up: takes the scratch that `residual` needs.
-  virtual void prepare(workspace::lease& memory) = 0;
-
-  virtual void apply(const product<T>& p, chunk_hook done) const = 0;
-  virtual void apply_each(std::span<const product<T>> all, batch_hook done) const = 0;
-  virtual void apply_adjoint(const product<T>& p) const = 0;
-
-  /// r = b - A x, as well as the operator can compute it.
-  virtual void residual(const T* b, const T* x, T* r) const = 0;
-};
-
-/// The operators that iterations and residuals use.
-template <linear_operator A>
-const auto& working_part(const A& a) {
-  if constexpr (requires { a.approximation(); }) {
-    return a.approximation();
-  } else {
-    return a;
-  }
-}
-template <linear_operator A>
-const auto& exact_part(const A& a) {
-  if constexpr (requires { a.approximation(); }) {
-    return a.exact();
-  } else {
-    return a;
-  }
-}
-
-template <linear_operator A, solver_needs Needs>
-class operator_ref_to final : public operator_ref<value_t<A>, space_t<A>> {
-  using T = value_t<A>;
-  using wide = value_t<std::remove_cvref_t<decltype(exact_part(std::declval<A>()))>>;
-
- public:
-  explicit operator_ref_to(const A& a)
-      : operator_ref<T, space_t<A>>(a.domain_space(), a.range_space()), a_(&a) {}
-
-  void prepare(workspace::lease& memory) override {
-    if constexpr (!std::same_as<wide, T>) {
-      wide_x_ = memory.take<wide>(this->domain.size());
-      wide_r_ = memory.take<wide>(this->range.size());
-    }
-  }
-
-  void apply(const product<T>& p, chunk_hook done) const override { working_part(*a_).apply(p, done); }
-
-  void apply_each(std::span<const product<T>> all, batch_hook done) const override {
-    if constexpr (Needs.several) detail::apply_each(working_part(*a_), all, done);
-  }
-
-  void apply_adjoint(const product<T>& p) const override {
-    if constexpr (Needs.adjoint) detail::apply_transposed(working_part(*a_), p, true);
-  }
-
-  void residual(const T* b, const T* x, T* r) const override {
-    if constexpr (std::same_as<wide, T>) {
-      subtract(b, x, r);
-    } else {
-      convert_all(this->domain, x, wide_x_);
-      convert_all(this->range, b, wide_r_);
-      subtract(wide_r_, wide_x_, wide_r_);
-      convert_all(this->range, wide_r_, r);
-    }
-  }
-
- private:
-  void subtract(const wide* b, const wide* x, wide* r) const {
-    exact_part(*a_).apply(product<wide>(wide(-1), x, wide(1), b, r).with_full_ghosts(), {});
-  }
-
-  template <class From, class To>
-  static void convert_all(const space_t<A>& home, const From* from, To* to) {
-    for_each_chunk(home.size(), home.threads(), [=](std::size_t, index_range chunk) {
-      for (std::size_t i = chunk.first; i < chunk.last; ++i) to[i] = convert<To>(from[i]);
-    });
-  }
-
-  const A* a_;
-  wide* wide_x_ = nullptr;
-  wide* wide_r_ = nullptr;
 };
 
 }  // namespace detail
