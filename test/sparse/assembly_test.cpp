@@ -210,3 +210,13 @@ TEST_CASE("a planned update zeroes what it lacks, and changes nothing if it fail
   CHECK_NOTHROW(lc::update_plan(A, more));
   check_error([&] { lc::update_plan(A, lc::triplets<double>(2, 3)); }, {"2 x 2", "2 x 3"});
 }
+
+TEST_CASE("compressed rows that were filled wrongly are refused") {
+  using rows = lc::compressed_rows<double>;
+  const auto build = [](const rows& a) { return lc::matrix<lc::csr>(a).entries(); };
+  CHECK(build({{2, 2, {0, 2, 3}, {0, 1, 1}}, {1, 2, 3}}) == 3);
+  CHECK_THROWS_WITH(build({{2, 2, {0, 2, 3}, {1, 0, 1}}, {1, 2, 3}}), Catch::Contains("row 0"));
+  CHECK_THROWS_WITH(build({{2, 2, {0, 2, 3}, {0, 1, 2}}, {1, 2, 3}}), Catch::Contains("row 1"));
+  CHECK_THROWS_WITH(build({{2, 2, {1, 3, 4}, {1, 2, 2}}, {1, 2, 3}}), Catch::Contains("offsets from 0"));
+  CHECK_THROWS_WITH(build({{2, 2, {0, 2, 3}, {0, 1, 1}}, {1, 2}}), Catch::Contains("a value for each"));
+}

@@ -57,7 +57,7 @@ class serial_space {
   static void sum(std::span<T> /*values*/) {}
   template <class T>
   static void max(std::span<T> /*values*/) {}
-  static void agree(function_ref<void()> step) { step(); }
+  static void agree(const std::invocable auto& step) { step(); }
 
   void require_same(const serial_space& other, std::string_view vector, std::string_view owner) const {
     if (other.size_ != size_) {

@@ -65,9 +65,10 @@ void for_each_part(std::size_t parts, const Work& work) {
   }
 }
 
-/// Calls `work(part, indices)` on an even split of `size` indices into `parts`.
-inline void for_each_share(std::size_t size, std::size_t parts,
-                           function_ref<void(std::size_t, index_range)> work) {
+/// Calls `work(part, indices)` on an even split of `size` indices into `parts`. Inlined, it would have each
+/// `work` compiled twice.
+[[gnu::noinline]] inline void for_each_share(std::size_t size, std::size_t parts,
+                                             function_ref<void(std::size_t, index_range)> work) {
   for_each_part(parts, [&](std::size_t part) { work(part, even_part(size, parts, part)); });
 }
 

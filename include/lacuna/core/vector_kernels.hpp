@@ -31,8 +31,9 @@ void for_each_element(std::size_t size, std::size_t threads, const Step& step) {
 /// Calls `work(part, chunk)` on the chunks of `size` elements, on up to `threads` threads.
 inline void for_each_chunk(std::size_t size, std::size_t threads,
                            function_ref<void(std::size_t, index_range)> work) {
-  for_each_share(size, parts_for(size, threads), [work](std::size_t part, index_range share) {
-    for_each_piece(share, chunk_rows, [&](index_range chunk) { work(part, chunk); });
+  const std::size_t parts = parts_for(size, threads);
+  for_each_part(parts, [=](std::size_t part) {
+    for_each_piece(even_part(size, parts, part), chunk_rows, [&](index_range chunk) { work(part, chunk); });
   });
 }
 

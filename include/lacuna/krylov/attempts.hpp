@@ -17,8 +17,9 @@ class attempts {
   attempts(const Space& home, std::span<T> x, const solve_options& options) : x_(x), options_(&options) {
     home.agree([&] {
       require_valid(options);
-      guess_.assign(x.begin(), x.end());
-      if (options.zero_guess) std::ranges::fill(guess_, T(0));
+      guess_.resize(x.size());
+      options.zero_guess ? std::fill_n(guess_.data(), x.size(), T(0))
+                         : std::copy_n(x.data(), x.size(), guess_.data());
       best_x_.resize(x.size());
     });
     require_same_everywhere(home, options);
@@ -51,8 +52,8 @@ class attempts {
         {outcome.method, outcome.precond, outcome.status, outcome.iterations, outcome.relative_residual});
     iterations_ += outcome.iterations;
     solve_seconds_ += outcome.solve_seconds;
-    if (!outcome.history.empty())
-      history_.insert(history_.end(), outcome.history.begin() + (is_first ? 0 : 1), outcome.history.end());
+    for (std::size_t k = is_first ? 0 : 1; k < outcome.history.size(); ++k)
+      history_.push_back(outcome.history[k]);
     if (outcome.status == status::stopped || outcome.status == status::least_squares) ended_ = outcome.status;
     const bool better = outcome.converged() || outcome.status == status::least_squares ||
                         outcome.residual < best_.residual ||

@@ -22,8 +22,8 @@ class krylov_basis {
 
  public:
   /// Room for the vectors 0 to `last`.
-  krylov_basis(vector_passes<T, Space>& passes, std::size_t last) : passes_(&passes) {
-    while (kept_.size() <= last) kept_.push_back(passes.template new_vector<Stored>().data);
+  krylov_basis(vector_passes<T, Space>& passes, std::size_t last) : passes_(&passes), kept_(last + 1) {
+    for (auto& each : kept_) each = passes.template new_vector<Stored>();
     if constexpr (is_narrow) drafts_ = {passes.new_vector(), passes.new_vector()};
   }
 
@@ -32,7 +32,7 @@ class krylov_basis {
     if constexpr (is_narrow) {
       return drafts_[j % 2];
     } else {
-      return {kept_[j]};
+      return kept_[j];
     }
   }
 
@@ -40,17 +40,16 @@ class krylov_basis {
   void keep(std::size_t j, const T& factor, index_range chunk) const {
     const vec u = draft(j);
     if constexpr (is_narrow) {
-      for_each_lanes<T>(chunk,
-                        [u, to = kept_[j], lifted = factor * convert<T>(lift)]<std::size_t N>(lanes<N> i) {
-                          u[i] = lifted * u[i];
-                          if constexpr (number<Stored> && std::floating_point<real_t<T>>) {
-                            pack<Stored, N>::load(u.data + i.first).store(to + i.first);
-                          } else {
-                            for (std::size_t k = i.first; k < i.first + N; ++k)
-                              to[k] = convert<Stored>(u.data[k]);
-                          }
-                          u[i] = convert<T>(1 / lift) * i.template widened<T>(to);
-                        });
+      for_each_lanes<T>(
+          chunk, [u, to = kept_[j].data, lifted = factor * convert<T>(lift)]<std::size_t N>(lanes<N> i) {
+            u[i] = lifted * u[i];
+            if constexpr (number<Stored> && std::floating_point<real_t<T>>) {
+              pack<Stored, N>::load(u.data + i.first).store(to + i.first);
+            } else {
+              for (std::size_t k = i.first; k < i.first + N; ++k) to[k] = convert<Stored>(u.data[k]);
+            }
+            u[i] = convert<T>(1 / lift) * i.template widened<T>(to);
+          });
     } else {
       for_each_lanes<T>(chunk, [=](auto i) { u[i] = factor * u[i]; });
     }
@@ -83,7 +82,7 @@ class krylov_basis {
   // A group that is short is filled up with its last vector, which is in cache.
   [[nodiscard]] std::array<const Stored*, group> group_of(index_range few) const {
     std::array<const Stored*, group> v{};
-    for (std::size_t k = 0; k < group; ++k) v[k] = kept_[std::min(few.first + k, few.last - 1)];
+    for (std::size_t k = 0; k < group; ++k) v[k] = kept_[std::min(few.first + k, few.last - 1)].data;
     return v;
   }
 
@@ -116,17 +115,17 @@ class krylov_basis {
         std::array<T, 256> wide;
         for_each_piece(chunk, wide.size(), [&](index_range rows) {
           for (std::size_t i = 0; i < rows.size(); ++i)
-            wide[i] = convert<T>(kept_[k][rows.first + i]) / convert<T>(lift);
+            wide[i] = convert<T>(kept_[k].data[rows.first + i]) / convert<T>(lift);
           passes_->partial().add(part, k, {0, rows.size()}, wide.data(), w.data + rows.first);
         });
       } else {
-        passes_->partial().add(part, k, chunk, kept_[k], w.data);
+        passes_->partial().add(part, k, chunk, kept_[k].data, w.data);
       }
     }
   }
 
   vector_passes<T, Space>* passes_;
-  std::vector<Stored*> kept_;
+  std::vector<vector_ref<Stored>> kept_;
   std::array<vec, 2> drafts_{};
 };
 

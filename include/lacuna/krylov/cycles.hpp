@@ -67,7 +67,7 @@ class cycles {
     } else {
       find_true_residual();
     }
-    end_ = watch_.judge(residual_, std::nullopt);
+    judge(std::nullopt);
   }
 
   /// Runs until the method waits for a product, and returns true; or until the solve has ended.
@@ -103,18 +103,19 @@ class cycles {
     s_.a().residual(b_.data, x_.data, r_.data);
     residual_ = s_.norm(r_);
     if constexpr (std::floating_point<real_type>) {
+      // A singular system can make x so large that the rounding errors of A x hide a residual. That leaves
+      // exact zeros, so the product that measures those errors is spared where there are none.
       if (!watch_.meets_target(residual_) || !has_zero(r_)) return;
-      // The halves settle it, unless large terms can swallow the small ones in both evaluations.
-      const real_type noise = std::numeric_limits<real_type>::epsilon() * size_of_terms();
-      if (const real_type again = residual_by_halves(); watch_.refutes_convergence(again)) {
-        residual_ = again;
-      } else if (watch_.is_swamped_by(noise)) {
-        residual_ = noise;
-      }
+      const real_type noise = s_.a().residual_epsilon() * size_of_terms();
+      is_swamped_ = watch_.is_swamped_by(noise);
+      if (is_swamped_) residual_ = noise;
     }
   }
 
-  // A singular system can make x so large that rounding hides a residual, and then leaves an exact zero.
+  void judge(std::optional<cycle_end> last) {
+    end_ = watch_.judge(residual_, is_swamped_ ? cycle_end::stalled : last);
+  }
+
   [[nodiscard]] bool has_zero(vec r) {
     std::atomic<bool> found = false;
     s_.pass([&](std::size_t, index_range chunk) {
@@ -127,24 +128,13 @@ class cycles {
     return anywhere != 0;
   }
 
-  // About the norm of |A| |x|, from a product in which nothing cancels by design.
+  // About the norm of |A| |x|, from a product in which nothing cancels by design. It overwrites r.
   real_type size_of_terms() {
     s_.domain().pass([this](std::size_t, index_range chunk) {
       for (std::size_t i = chunk.first; i < chunk.last; ++i)
         d_.data[i] = x_.data[i] * convert<real_type>(scrambled(s_.domain().home().first() + i));
     });
     s_.a().apply({d_.data, r_.data}, {});
-    return s_.norm(r_);
-  }
-
-  // The leading half of x's bits, and then the rest. That rounds in another way, and not at all where A has
-  // few bits.
-  real_type residual_by_halves() {
-    const T lift(std::ldexp(real_type(1), std::numeric_limits<real_type>::digits / 2));
-    s_.domain().update([x = x_, d = d_, c = lift](auto i) { d[i] = (c * x[i] + x[i]) - c * x[i]; });
-    s_.a().residual(b_.data, d_.data, r_.data);
-    s_.domain().update([x = x_, d = d_](auto i) { d[i] = x[i] - d[i]; });
-    s_.a().residual(r_.data, d_.data, r_.data);
     return s_.norm(r_);
   }
 
@@ -183,13 +173,14 @@ class cycles {
   void end_cycle(std::optional<cycle_end> last) {
     find_true_residual();
     if ((last == cycle_end::breakdown || last == cycle_end::non_finite) && rescale()) last.reset();
-    end_ = watch_.judge(residual_, last);
+    judge(last);
   }
 
   // After a first failure, measures how much A M^-1 stretches a vector. If that is so far from 1 that
   // squares may have left the number's range, scales A and returns true.
   bool rescale() {
-    if (std::exchange(measured_, true) || job_->method.traits.rectangular || unusable(residual_))
+    if (std::exchange(measured_, true) || job_->method.traits.rectangular || is_swamped_ ||
+        unusable(residual_))
       return false;
     s_.assign(r_, T(real_type(1) / scale_for(residual_)), r_);
     const vec z = s_.precondition(r_, d_);
@@ -216,6 +207,7 @@ class cycles {
   real_type scale_ = real_type(1);
   std::optional<status> end_;
   bool measured_ = false;
+  bool is_swamped_ = false;
 };
 
 }  // namespace lacuna::inline LACUNA_ABI::detail

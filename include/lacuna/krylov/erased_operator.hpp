@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <span>
 #include <type_traits>
 #include <utility>
@@ -38,6 +39,7 @@ class operator_ref {
 
   /// r = b - A x, as well as the operator can compute it.
   virtual void residual(const T* b, const T* x, T* r) const = 0;
+  [[nodiscard]] virtual real_t<T> residual_epsilon() const = 0;
 
   /// Runs a step that sets `out`. If it throws on one of several ranks, `out` becomes NaN, which ends the
   /// solve on all at their next sum. Returns false then.
@@ -115,6 +117,10 @@ class operator_ref_to final : public operator_ref<value_t<A>, space_t<A>> {
       if (this->guard(this->range, r, [&] { subtract(wide_r_, wide_x_, wide_r_); }))
         convert_all(this->range, wide_r_, r);
     }
+  }
+
+  [[nodiscard]] real_t<T> residual_epsilon() const override {
+    return convert<real_t<T>>(std::numeric_limits<real_t<wide>>::epsilon());
   }
 
  private:

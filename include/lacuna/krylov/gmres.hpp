@@ -25,9 +25,10 @@ class basic_gmres {
       : length_(checked_length(s, options, flexible)),
         small_(length_),
         process_(s, length_, flexible),
+        z_(flexible ? length_ : 1),
         inner_rtol_(inner_rtol),
         is_flexible_(flexible) {
-    while (z_.size() < (flexible ? length_ : 1)) z_.push_back(s.new_vector());
+    for (vec& each : z_) each = s.new_vector();
   }
 
   cycle_task<System> cycle(System& s, vec r, vec x, monitor<real_type>& watch) {

@@ -58,10 +58,11 @@ std::vector<solve_operands<value_t<A>>> checked_operands(const A& a, const Bs& b
   a.range_space().agree([&] {
     if (!solver.rectangular) require_square(a, solver.name);
     require_paired(bs, xs, "b and x");
+    operands = decltype(operands)(std::ranges::size(bs));
     auto b = std::ranges::begin(bs);
-    for (auto& x : xs) {
-      operands.push_back({checked_part(a.range_space(), *b++, "b", "the matrix"),
-                          checked_part(a.domain_space(), x, "x", "the matrix")});
+    for (std::size_t k = 0; auto& x : xs) {
+      operands[k++] = {checked_part(a.range_space(), *b++, "b", "the matrix"),
+                       checked_part(a.domain_space(), x, "x", "the matrix")};
     }
     if constexpr (requires { a.domain_space().require_same(m.space(), "", ""); })
       a.domain_space().require_same(m.space(), "the preconditioner", "the matrix");

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <chrono>
-#include <memory>
 #include <optional>
 #include <vector>
 
@@ -22,26 +21,26 @@ class stopwatch {
 
 /// Advances all loops to their ends. The products that they wait for share one pass over the matrix.
 template <number T, space Space>
-void run_in_step(const operator_ref<T, Space>& a, std::vector<cycles<T, Space>*> running) {
-  std::vector<product<T>> products;
-  products.reserve(running.size());
+void run_in_step(const operator_ref<T, Space>& a, std::span<std::optional<cycles<T, Space>>> loops) {
+  std::vector<product<T>> products(loops.size(), {nullptr, nullptr});
+  std::vector<std::size_t> owners(loops.size());
+  const auto finish_chunk = [&](std::size_t k, std::size_t part, index_range chunk) {
+    loops[owners[k]]->system().finish_chunk(part, chunk);
+  };
   for (;;) {
-    products.clear();
-    for (cycles<T, Space>* loop : running) {
-      if (!loop->advance()) continue;
-      running[products.size()] = loop;
-      products.push_back(loop->system().wanted());
+    std::size_t count = 0;
+    for (std::size_t k = 0; k < loops.size(); ++k) {
+      if (!loops[k]->advance()) continue;
+      owners[count] = k;
+      products[count++] = loops[k]->system().wanted();
     }
-    if (products.empty()) return;
-    running.resize(products.size());
-    if (products.size() == 1) {
-      a.apply(products[0], [&s = running[0]->system()](std::size_t part, index_range chunk) {
+    if (count == 0) return;
+    if (count == 1) {
+      a.apply(products[0], [&s = loops[owners[0]]->system()](std::size_t part, index_range chunk) {
         s.finish_chunk(part, chunk);
       });
     } else {
-      a.apply_each(products, [&](std::size_t k, std::size_t part, index_range chunk) {
-        running[k]->system().finish_chunk(part, chunk);
-      });
+      a.apply_each({products.data(), count}, finish_chunk);
     }
   }
 }
@@ -65,8 +64,7 @@ void run_job(const solve_job<T, Space>& job, std::span<const solve_operands<T>> 
   workspace own_memory;
   std::optional<workspace::lease> memory;
   std::optional<null_projector<T, Space>> null;
-  std::vector<std::unique_ptr<cycles<T, Space>>> loops;
-  std::vector<cycles<T, Space>*> running;
+  std::vector<std::optional<cycles<T, Space>>> loops;
   job.a.range.agree([&] { require_valid(options); });
   const bool is_heard = require_same_everywhere(job.a.range, options, operands.size());
   apply_reduction(job.a.domain, options.reduction);
@@ -76,15 +74,13 @@ void run_job(const solve_job<T, Space>& job, std::span<const solve_operands<T>> 
       fail<argument_error>(traits.name, " needs the transpose of its preconditioner, and this one has none");
     job.a.prepare(memory.emplace(options.workspace != nullptr ? *options.workspace : own_memory));
     if (options.null_space.dimension() != 0) null.emplace(options.null_space, job.a.domain, *memory);
-    for (const solve_operands<T>& each : operands) {
-      loops.push_back(std::make_unique<cycles<T, Space>>(job, each, loops.size(), is_heard,
-                                                         null ? &*null : nullptr, *memory));
-      running.push_back(loops.back().get());
-    }
+    loops = decltype(loops)(operands.size());
+    for (std::size_t k = 0; k < loops.size(); ++k)
+      loops[k].emplace(job, operands[k], k, is_heard, null ? &*null : nullptr, *memory);
   });
   if (null) null->orthonormalise();
-  for (cycles<T, Space>* loop : running) loop->start();
-  run_in_step(job.a, std::move(running));
+  for (auto& loop : loops) loop->start();
+  run_in_step<T, Space>(job.a, loops);
   job.a.range.agree([&] { job.a.failure.rethrow(); });
   for (std::size_t k = 0; k < loops.size(); ++k) {
     results[k] = std::move(*loops[k]).outcome();

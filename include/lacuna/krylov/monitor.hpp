@@ -40,15 +40,10 @@ class monitor {
 
   [[nodiscard]] bool meets_target(const Real& residual) const { return !(target_ < residual); }
 
-  /// Whether a second evaluation of a residual that met the target is further off than rounding excuses.
-  [[nodiscard]] bool refutes_convergence(const Real& again) const {
-    return Real(4) * std::max(target_, Real(4) * std::numeric_limits<Real>::epsilon() * b_norm_) < again;
-  }
-
-  /// Whether rounding errors of this size are far above the target, and take over half of b's digits.
+  /// Whether rounding errors of about half this size would exceed the target, and those of b itself.
   [[nodiscard]] bool is_swamped_by(const Real& noise) const {
-    const Real half_digits = square_root(std::numeric_limits<Real>::epsilon()) * b_norm_;
-    return is_finite(noise) && Real(64) * std::max(target_, half_digits) < noise;
+    return is_finite(noise) &&
+           Real(2) * std::max(target_, Real(4) * std::numeric_limits<Real>::epsilon() * b_norm_) < noise;
   }
 
   /// The status that the solve ends with, given the true residual and how the last cycle ended, if any did.

@@ -71,10 +71,10 @@ class null_projector {
  public:
   /// Local. The collective `orthonormalise` must follow.
   null_projector(const null_space& given, const Space& home, workspace::lease& memory)
-      : passes_(home, memory), along_(given.dimension()) {
+      : passes_(home, memory), inners_(given.dimension()), along_(given.dimension()) {
     passes_.partial().reserve(given.dimension());
     for (std::size_t k = 0; k < given.dimension(); ++k) {
-      inners_.push_back({passes_.new_vector(), {}});
+      inners_[k].x = passes_.new_vector();
       given.copy_to(k, std::span(inners_[k].x.data, home.size()));
     }
   }

@@ -28,8 +28,13 @@ class krylov_system : public vector_passes<T, Space> {
   /// `null` may be null.
   krylov_system(const operator_ref<T, Space>& a, const preconditioner_ref<T>& m,
                 null_projector<T, Space>* null, workspace::lease& memory, std::size_t scratch_vectors)
-      : passes(a.range, memory), domain_(a.domain, memory), a_(&a), m_(m), null_(null) {
-    while (scratch_.size() < scratch_vectors) scratch_.push_back(this->new_vector());
+      : passes(a.range, memory),
+        domain_(a.domain, memory),
+        a_(&a),
+        m_(m),
+        null_(null),
+        scratch_(scratch_vectors) {
+    for (vec& each : scratch_) each = this->new_vector();
   }
 
   [[nodiscard]] passes& domain() { return domain_; }

@@ -53,6 +53,26 @@ inline sparsity members_of(const aggregates& groups) {
   return members;
 }
 
+template <number Real>
+struct pairing_group {
+  Real inverse_diagonal;
+  Real coupling;       // to the group in hand
+  local_index first;   // node
+  local_index joined;  // its group after this pass
+};
+
+template <number Real>
+struct pairing_link {
+  local_index group;
+  Real weight;
+};
+
+template <number Real>
+struct formed_pair {
+  Real diagonal;
+  local_index parts;
+};
+
 /// One thread's nodes. In each pass, a group takes the free neighbour for which w (1/d + 1/d') is largest,
 /// where w is their coupling and d the sum of a group's diagonal. That is the inverse of the two-grid bound.
 template <number T, bool Blocks>
@@ -105,22 +125,9 @@ class pairing {
   static constexpr local_index free = aggregates::none;
   static constexpr local_index ahead = 8;  // groups
 
-  struct group {
-    real inverse_diagonal;
-    real coupling;       // to the group in hand
-    local_index first;   // node
-    local_index joined;  // its group after this pass
-  };
-
-  struct link {
-    local_index group;
-    real weight;
-  };
-
-  struct pair {
-    real diagonal;
-    local_index parts;
-  };
+  using group = pairing_group<real>;
+  using link = pairing_link<real>;
+  using pair = formed_pair<real>;
 
   [[nodiscard]] index_range rows_of(std::size_t n) const {
     const std::size_t block = Blocks ? block_ : 1;

@@ -7,6 +7,18 @@
 
 namespace lacuna::inline LACUNA_ABI::detail {
 
+/// With a multiple of an earlier row, its entry on the diagonal `source` is taken from that on `target`.
+struct run_step {
+  std::size_t source;
+  std::size_t target;
+};
+
+template <number F>
+struct run_scratch {
+  buffer<F> values;    // a run, diagonal by diagonal
+  std::vector<F*> on;  // where it has each of all diagonals, or null
+};
+
 /// The rows of a run all take the same steps, so each step is one loop over vectors. Only the pivots are a
 /// recurrence, of a division and a multiply-add per row.
 template <number F, precision Precision>
@@ -72,16 +84,8 @@ class run_elimination {
   }
 
  private:
-  /// With a multiple of an earlier row, its entry on the diagonal `source` is taken from that on `target`.
-  struct step {
-    std::size_t source;
-    std::size_t target;
-  };
-
-  struct scratch {
-    buffer<F> values;    // a run, diagonal by diagonal
-    std::vector<F*> on;  // where it has each of all diagonals, or null
-  };
+  using step = run_step;
+  using scratch = run_scratch<F>;
 
   [[nodiscard]] std::size_t index_of(std::int32_t offset) const {
     return static_cast<std::size_t>(std::ranges::find(diagonals_, offset) - diagonals_.begin());

@@ -102,12 +102,14 @@ own_rows<T> plain_galerkin(const own_rows<T>& a, const Space& fine, const aggreg
   own_rows<T> out{{owned_in(coarse), owned_in(coarse)}};
   fine.agree([&] {
     out.local = sum_over_groups(a.local, groups, fine.threads());
-    for (std::size_t k = 0; k < columns.size(); ++k) {
-      const std::size_t row = coarse_index(a.coupled[k].row - fine.first());
-      if (row != SIZE_MAX && columns[k] != SIZE_MAX)
-        out.coupled.push_back({row, columns[k], a.coupled[k].value});
+    if constexpr (across_ranks<Space>) {
+      for (std::size_t k = 0; k < columns.size(); ++k) {
+        const std::size_t row = coarse_index(a.coupled[k].row - fine.first());
+        if (row != SIZE_MAX && columns[k] != SIZE_MAX)
+          out.coupled.push_back({row, columns[k], a.coupled[k].value});
+      }
+      out.merge_coupled();
     }
-    out.merge_coupled();
   });
   return out;
 }

@@ -114,8 +114,8 @@ std::vector<std::size_t> balanced_cuts(std::span<const Offset> offsets, std::siz
 }
 
 /// Calls `work(part, rows)` on up to `threads` ranges of rows of equal work, cut at multiples of `granule`.
-inline void for_each_row_share(const sparsity& a, std::size_t threads, std::size_t granule,
-                               function_ref<void(std::size_t, index_range)> work) {
+[[gnu::noinline]] inline void for_each_row_share(const sparsity& a, std::size_t threads, std::size_t granule,
+                                                 function_ref<void(std::size_t, index_range)> work) {
   const std::size_t parts = parts_for(a.entries(), threads);
   const auto cuts = balanced_cuts(std::span(a.offsets), parts, granule);
   for_each_part(parts, [&](std::size_t part) { work(part, {cuts[part], cuts[part + 1]}); });
@@ -144,7 +144,8 @@ void copy_into(buffer<Item>& to, const From& from, std::size_t threads) {
 
 /// Calls `visit(k)` on a spread of indices below `count`: all of a few, and up to 1024 of many. The
 /// spacing is uneven, so that it cannot fall in step with a grid. Returns how many.
-inline std::size_t for_each_sample(std::size_t count, function_ref<void(std::size_t)> visit) {
+[[gnu::noinline]] inline std::size_t for_each_sample(std::size_t count,
+                                                     function_ref<void(std::size_t)> visit) {
   const std::size_t samples = std::min(count, std::clamp<std::size_t>(count / 32, 64, 1024));
   for (std::size_t k = 0; k < samples; ++k) {
     const index_range stratum = even_part(count, samples, k);

@@ -11,6 +11,12 @@
 
 namespace lacuna::inline LACUNA_ABI::detail {
 
+struct placed_diagonal {
+  std::size_t offset;  // column minus row, modulo 2^64
+  std::ptrdiff_t place;
+  bool twin;
+};
+
 /// Row `lane` of strip s has, on a diagonal d, the value `strip(s)[d.place + lane]`.
 ///
 /// Plainly, strips follow one another. If they repeat, each distinct one is kept once. If the matrix is
@@ -21,11 +27,7 @@ class diagonal_values {
   static constexpr std::size_t rows = diagonal_layout::strip;
 
  public:
-  struct diagonal {
-    std::size_t offset;  // column minus row, modulo 2^64
-    std::ptrdiff_t place;
-    bool twin;
-  };
+  using diagonal = placed_diagonal;
 
   void fill(const diagonal_layout& layout, const compressed_rows<Value>& a, const matrix_options& options,
             bool may_mirror) {

@@ -10,6 +10,7 @@
 #include <lacuna/sparse/basic_matrix.hpp>
 #include <lacuna/sparse/csr.hpp>
 #include <lacuna/sparse/narrow.hpp>
+#include <lacuna/sparse/plausible_rows.hpp>
 
 namespace lacuna::inline LACUNA_ABI {
 namespace detail {
@@ -88,6 +89,7 @@ decltype(auto) rows_from(Source&& source, std::size_t threads) {
   static_assert(complex_number<Compute> || !complex_number<given>,
                 "complex entries do not fit a real precision");
   if constexpr (number_rows<Source>) {
+    require_plausible(source, source.values.size());
     return std::forward<Source>(source);
   } else if constexpr (sparse_matrix<std::remove_cvref_t<Source>>) {
     return source.to_rows();
