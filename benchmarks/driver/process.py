@@ -19,6 +19,9 @@ def environment(threads, cores):
     env.update(OMP_NUM_THREADS=str(threads), MKL_NUM_THREADS=str(threads), OPENBLAS_NUM_THREADS="1")
     # Threads that a program gives OpenBLAS spin for 2^22 cycles, not 2^28, which would reach into the next turn.
     env.update(OPENBLAS_THREAD_TIMEOUT="22")
+    # Whether the heap keeps what was freed would otherwise depend on what happens to lie at its top.
+    steady_heap = f"glibc.malloc.mmap_threshold={32 << 20}:glibc.malloc.trim_threshold={1 << 30}"
+    env["GLIBC_TUNABLES"] = ":".join(filter(None, [steady_heap, env.get("GLIBC_TUNABLES")]))
     if threads > 1:
         env.update(OMP_PROC_BIND="close", OMP_PLACES=",".join(f"{{{core}}}" for core in cores))
     return env

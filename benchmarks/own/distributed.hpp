@@ -31,7 +31,8 @@ struct linear_system {
     const lc::mpi::communicator world(MPI_COMM_WORLD);
     MPI_Barrier(MPI_COMM_WORLD);
     const double start = MPI_Wtime();
-    matrix made(world, mine);
+    matrix made(lc::partition::even(world, a.rows, a.block), lc::partition::even(world, a.cols, a.block),
+                mine);
     seconds = MPI_Wtime() - start;
     return made;
   }

@@ -53,6 +53,9 @@ struct state {
     create();
     if (preallocated)
       check(MatXAIJSetPreallocation(A, 1, lengths[0].data(), lengths[1].data(), nullptr, nullptr));
+    add_values();
+  }
+  void add_values() {
     for (std::size_t first = 0, last = 0; first < i.size(); first = last) {
       while (last < i.size() && i[last] == i[first]) ++last;
       check(MatSetValues(A, 1, &i[first], as_index(last - first), &j[first], &values[first], ADD_VALUES));
@@ -89,6 +92,17 @@ bench::trial update(const bench::job& job) {
   return {[s] { s->update(); }, [s] { return s->inspect(); }};
 }
 
+/// New values with their indices.
+bench::trial refill(const bench::job& job) {
+  const auto s = std::make_shared<state>(job);
+  s->by_rows(true);
+  const auto run = [s] {
+    check(MatZeroEntries(s->A));
+    s->add_values();
+  };
+  return {run, [s] { return s->inspect(); }};
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -96,5 +110,6 @@ int main(int argc, char** argv) {
                      {{"coo", assembly([](state& s) { s.by_coordinates(); })},
                       {"preallocated", assembly([](state& s) { s.by_rows(true); })},
                       {"hashed", assembly([](state& s) { s.by_rows(false); })},
-                      {"update", update}});
+                      {"update", update},
+                      {"refill", refill}});
 }

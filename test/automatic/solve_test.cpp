@@ -84,6 +84,18 @@ TEST_CASE("solve chooses by symmetry, and steps down past a preconditioner that 
   CHECK(choice_of(solved(support::written({{0, 1}, {1, 0}}), {.method = "cg"})) == "cg none");
 }
 
+TEST_CASE("solve takes jacobi where the diagonal dominates, and only there") {
+  for (const double mass : {2.0, 0.05}) {
+    lc::triplets<double> entries = lc::gallery::poisson5(30);
+    for (std::size_t i = 0; i < entries.rows(); ++i) entries.add(i, i, mass);
+    const lc::matrix<lc::csr> A(entries);
+    const lc::result r = lc::solve(A, A.make_vector(1), A.make_vector());
+    CHECK(r.converged());
+    CHECK(r.precond == (mass > 1 ? "jacobi" : "ilu0"));
+    CHECK(r.attempts.size() == 1);
+  }
+}
+
 TEST_CASE("solve factors nearly completely where an indefinite matrix needs that") {
   lc::triplets<double> waves = lc::gallery::poisson5(60);
   for (std::size_t i = 0; i < waves.rows(); ++i) waves.add(i, i, -2.01);

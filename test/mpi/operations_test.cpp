@@ -54,11 +54,15 @@ TEST_CASE("distributed transposes, sums and products match dense ones") {
       check_equal(lc::scale(complex(0, 2), A), complex(0, 2) * dense(a));
       check_equal(lc::sum(complex(2), A, complex(0, 1), spread(other, split == 2)),
                   complex(2) * dense(a) + complex(0, 1) * dense(other));
+      check_equal(lc::sum(complex(2), A, complex(0, 1), lc::scale(complex(3), A)), complex(2, 3) * dense(a));
       const matrix C = lc::multiply(A, spread(b, split == 2));
       check_equal(C, dense(a) * dense(b));
       CHECK(C.range_space() == A.range_space());
     }
   }
+  const auto corner = [](std::size_t j) { return support::listed<complex>(9, 9, {{0, 0, 1}, {0, j, 2}}); };
+  check_equal(lc::sum(spread(corner(7), false), spread(corner(8), false)),
+              dense(corner(7)) + dense(corner(8)));
   const matrix flat = spread(sample(2, 3, 1), false);
   check_error([&] { (void)lc::multiply(flat, flat); }, {"cannot multiply a 2 x 3 matrix by a 2 x 3"});
   check_error([&] { (void)lc::sum(flat, lc::transpose(flat)); }, {"cannot add a 2 x 3 matrix and a 3 x 2"});

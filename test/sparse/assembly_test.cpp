@@ -95,7 +95,7 @@ TEST_CASE("assembly applies edits in their order, however they are ordered") {
 TEST_CASE("assembly applies edits in their order when they jump about a large matrix") {
   std::mt19937_64 random(3);
   for (const std::uint64_t kinds : {1U, 3U}) {
-    std::vector<change> changes(120'000);
+    std::vector<change> changes(500'000);
     for (change& c : changes)
       c = {static_cast<lc::edit>(random() % kinds), random() % 60'001, random() % 3,
            1 / static_cast<double>(1 + random() % 1000)};
@@ -107,17 +107,40 @@ TEST_CASE("assembly applies edits in their order when they jump about a large ma
 TEST_CASE("assembly takes rows of every length, and the last column that a process can hold") {
   std::mt19937_64 random(2);
   const std::size_t cols = lc::max_local_size;
-  std::vector<change> changes;
-  for (std::size_t i = 0; i <= 140; ++i) {
-    const std::size_t length = i == 140 ? 40'000 : i;
-    for (std::size_t k = 0; k < length; ++k) {
-      changes.push_back({static_cast<lc::edit>(random() % 5 % 3), i, cols - 1 - random() % (length / 2 + 1),
-                         1 / static_cast<double>(k + 3)});
+  for (const std::uint64_t kinds : {1U, 3U}) {
+    std::vector<change> changes;
+    for (std::size_t i = 0; i <= 150; ++i) {
+      const std::size_t length = i == 150 ? 40'000 : i <= 140 ? i : lc::detail::key_ranks::most + i - 145;
+      for (std::size_t k = 0; k < length; ++k) {
+        changes.push_back({static_cast<lc::edit>(random() % 5 % kinds), i,
+                           cols - 1 - random() % (length / 2 + 1), 1 / static_cast<double>(k + 3)});
+      }
     }
+    check_against_map(151, cols, changes);
   }
-  check_against_map(141, cols, changes);
   check_against_map(0, 0, {});
   check_against_map(3, 4, {{lc::edit::erase, 2, 1, 0}});
+}
+
+TEST_CASE("assembly notices the one edit that is out of order or out of range") {
+  std::vector<change> changes;
+  for (std::size_t k = 0; k < 30'000; ++k)
+    changes.push_back({lc::edit::add, 2 * (k / 7) + 5, k % 7, 1.0 / 3});
+  for (const std::size_t k : {0U, 1U, 9'999U, 10'000U, 14'999U, 15'000U, 20'011U, 29'999U}) {
+    for (const std::size_t row : {0U, 9'999U}) {
+      std::vector<change> moved = changes;
+      moved[k].row = row;
+      check_against_map(10'000, 7, moved);
+    }
+    for (const bool by_row : {true, false}) {
+      lc::triplets<double> entries(10'000, 7);
+      for (const change& c : changes) {
+        const std::size_t past = entries.size() == k ? 10'000 : 0;
+        entries.add(c.row + (by_row ? past : 0), c.col + (by_row ? 0 : past), c.value);
+      }
+      check_error([&] { lc::assemble(entries, 3); }, {"10000 x 7"});
+    }
+  }
 }
 
 TEST_CASE("blocks are added, inserted and erased") {

@@ -62,6 +62,9 @@ TEST_CASE("transposes, multiples, sums and products match dense ones") {
       CHECK((dense_of(lc::scale(-3, A)) == -3 * dense(a)));
       CHECK((dense_of(lc::sum(A, plain(b))) == dense(a) + dense(b)));
       CHECK((dense_of(lc::sum(2, A, -0.5, plain(b))) == 2 * dense(a) + -0.5 * dense(b)));
+      const auto twin = rows_of(scattered(rows, inner, per_row, 1), 4);
+      CHECK((dense_of(lc::sum(A, plain(twin))) == dense(a) + dense(twin)));
+      CHECK((dense_of(lc::sum(2, A, -0.5, plain(twin))) == 2 * dense(a) + -0.5 * dense(twin)));
       CHECK((dense_of(lc::multiply(A, plain(c))) == product));
       CHECK(lc::transpose(A).threads() == A.threads());
     }
@@ -96,7 +99,20 @@ TEST_CASE("entries that cancel stay in the pattern, and no others appear") {
   const plain inverse = listed(2, 2, {{0, 0, 1}, {0, 1, -1}, {1, 1, 1}});
   CHECK(lc::multiply(a, inverse).entries() == 3);
   CHECK(lc::sum(1, a, -1, a).entries() == 3);
+  CHECK(lc::sum(1, a, -1, a, {.drop_tolerance = 1e-9}).entries() == 0);
   CHECK(lc::sum(a, lc::transpose(a)).entries() == 4);
+  CHECK(lc::sum(listed(1, 2, {{0, 0, 1}}), listed(1, 2, {{0, 1, 1}})).entries() == 2);
+}
+
+TEST_CASE("a product with far more terms than entries takes room for its entries alone") {
+  constexpr std::size_t order = 410;
+  lc::triplets<double> ones(order, order);
+  for (std::size_t k = 0; k < order * order; ++k) ones.add(k / order, k % order, 1);
+  const plain a(ones, {.threads = 2});
+  const std::size_t before = support::allocated_bytes();
+  const auto square = lc::multiply(a, a).to_rows();
+  CHECK(support::allocated_bytes() - before < 100 * order * order);
+  CHECK(std::ranges::count(square.values, double{order}) == order * order);
 }
 
 TEST_CASE("a sparse product has the same bits on any number of threads") {

@@ -15,6 +15,7 @@ ENTRANTS = [
     # Without preallocation PETSc is several times slower than with it.
     *(Entrant(f"petsc-{way}-{pick}", PETSC, way, pick, on_request=way == "hashed") for pick in PICKS for way in WAYS),
     Entrant("petsc-update", PETSC, "update", "entries"),
+    Entrant("petsc-refill", PETSC, "refill", "entries"),
 ]
 CORES = [2]
 ROUNDS = 5
@@ -26,6 +27,6 @@ def report(run):
         for variant in ["csr", "automatic"]
         for pick in PICKS
     ]
-    ratios += [speedup(variant, variant, ["petsc-update"]) for variant in UPDATES]
+    ratios += [speedup(name, name, ["petsc-refill" if name == "update" else "petsc-update"]) for name in UPDATES]
     yield table("Speed against PETSc's fastest way:", run.outcomes, ratios)
     yield table("Time:", run.outcomes, each(run.own + run.peers, "seconds", duration))

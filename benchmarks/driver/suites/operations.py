@@ -28,7 +28,8 @@ def entrants(operation, kind):
     yield from (entrant("threads", OWN), entrant("eigen", EIGEN), entrant("mkl", MKL))
     if operation in ("product", "transposed"):
         yield entrant("csr", OWN, "csr")
-    if operation in ("product", "transposed", "sweep"):
+    # For the transpose, MKL would store one, as `transpose` does; that is then a plain product.
+    if operation in ("product", "sweep"):
         yield entrant("mkl-opt", MKL, "optimized")
     if kind == "f64" and operation not in ("product", "sweep"):
         yield from (entrant("ranks", RANKS), entrant("petsc", PETSC))

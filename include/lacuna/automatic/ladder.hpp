@@ -20,6 +20,7 @@ struct findings {
   bool is_square = true;
   bool hermitian = false;
   bool elliptic = false;
+  bool dominant = false;
   bool constant_null_space = false;
 
   friend bool operator==(const findings&, const findings&) = default;
@@ -28,6 +29,7 @@ struct findings {
     return text("A has ", rows, " rows and ", entries, " entries", hermitian ? ", and is Hermitian" : "",
                 constant_null_space ? "; it maps constants to zero"
                 : elliptic          ? "; its rows sum to about zero"
+                : dominant          ? "; its diagonal dominates"
                                     : "");
   }
 };
@@ -43,6 +45,7 @@ findings inspect(const A& a, const solve_options& options, workspace& memory) {
   probe<A> products(a, memory);
   found.hermitian = products.seems_hermitian();
   found.elliptic = products.seems_elliptic();
+  found.dominant = !found.elliptic && products.seems_dominant();
   found.constant_null_space = found.hermitian && found.elliptic && products.annihilates_constants();
   return found;
 }
@@ -83,6 +86,10 @@ class ladder {
     const auto width =
         static_cast<std::size_t>(std::clamp(std::sqrt(static_cast<double>(found_.rows)) / 2, 60.0, 500.0));
     const std::vector<std::string> short_recurrence{found_.hermitian ? "cg" : "bicgstab"};
+    if (found_.dominant) {
+      add_named("jacobi", short_recurrence, 8);
+      if (options_.method == "automatic") rungs_.back().most_iterations = 100;
+    }
     if (found_.rows >= least_for_amg && (found_.elliptic || !for_amg_.near_null_space.empty()))
       add_named("amg", short_recurrence, 40);
     if constexpr (std::same_as<T, double>) {
@@ -139,7 +146,7 @@ class ladder {
     add({"ilut", with_fill, {"bicgstab"}, patience, false});
     if (options_.method == "automatic" && is_small) {
       // With the last resort at hand, slow progress is not worth waiting for.
-      for (rung<A>& weaker : rungs_) weaker.most_iterations = 8 * patience;
+      for (rung<A>& weaker : rungs_) weaker.most_iterations = std::min(weaker.most_iterations, 8 * patience);
     }
     if (is_small) add({"lu", whole, {"gmres"}, 100, false, true});
     if (options_.method != "automatic") return;

@@ -2,18 +2,20 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <limits>
 
 #include <lacuna/core/linear_operator.hpp>
 #include <lacuna/core/vector_passes.hpp>
 #include <lacuna/krylov/erased_preconditioner.hpp>
+#include <lacuna/sparse/basic_matrix.hpp>
 
 namespace lacuna::inline LACUNA_ABI::detail {
 
 /// Two products with scrambled vectors give the size of each row, so that neither a penalty of 1e30 nor a
 /// tiny block can hide the other rows. All is collective.
-template <linear_operator A>
+template <assembled_operator A>
 class probe {
   using T = value_t<A>;
   using real_type = real_t<T>;
@@ -57,6 +59,20 @@ class probe {
     for_each_row([&](std::size_t i) { x_[i] = T(1); });
     multiply(x_, image_);
     return 4 * rows_above(convert<real_type>(2e-3)) < 3 * home_.global_size();
+  }
+
+  /// Whether a step of Jacobi shrinks the smoothest error by a twentieth, on average over a sample of rows.
+  /// No factorisation then repays its set-up. It must follow `seems_elliptic`.
+  [[nodiscard]] bool seems_dominant() const {
+    std::array<double, 2> sum_and_count{};
+    for_each_sample(home_.size(), [&](std::size_t i) {
+      const T diagonal = a_->local().at(i, i);
+      sum_and_count[0] +=
+          diagonal == T(0) ? HUGE_VAL : convert<double>(magnitude(T(1) - image_[i] / diagonal));
+      sum_and_count[1] += 1;
+    });
+    home_.sum(std::span<double>(sum_and_count));
+    return sum_and_count[0] < 0.95 * sum_and_count[1];
   }
 
   /// It must follow `seems_elliptic`.

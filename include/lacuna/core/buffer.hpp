@@ -74,14 +74,29 @@ struct buffer_allocator {
 /// A `std::vector` that starts on a cache line and leaves new plain elements uninitialised, so that
 /// the thread that fills a page is the first to touch it. `buffer<T>(n, T{})` gives zeros.
 template <class T>
-using buffer = std::vector<T, detail::buffer_allocator<T>>;
+struct buffer : std::vector<T, detail::buffer_allocator<T>> {
+  using base = std::vector<T, detail::buffer_allocator<T>>;
+  using base::base;
+
+  buffer() = default;
+  // With an allocator of its own, a vector would copy one element at a time.
+  buffer(const buffer& other) : base(other.size()) { std::copy_n(other.data(), other.size(), this->data()); }
+  buffer(buffer&&) noexcept = default;
+  buffer& operator=(const buffer& other) { return *this = buffer(other); }
+  buffer& operator=(buffer&&) noexcept = default;
+};
 
 namespace detail {
 
-/// Shortens `items` and hands the pages past its new end back to the system, without copying the rest.
+/// Shortens `items` and gives up the rest. A long array hands its pages back to the system, and is not
+/// copied. A short one goes back to the heap, where the next finds its pages ready.
 template <class T>
 void truncate_and_release(buffer<T>& items, std::size_t size) {
   items.resize(size);
+  if (items.capacity() * sizeof(T) < (std::size_t{16} << 20U)) {
+    if (size < items.capacity() / 8 * 7) items = buffer<T>(items);
+    return;
+  }
   const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
   auto* const end = reinterpret_cast<std::byte*>(items.data() + size);
   const std::size_t spare = (items.capacity() - size) * sizeof(T);

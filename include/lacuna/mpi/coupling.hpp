@@ -34,13 +34,26 @@ class coupling {
     with_global_errors([&] { block_ = block_type(std::move(kept.entries), options); });
   }
 
+  coupling(const coupling& other, const matrix_options& options)
+      : first_row_(other.first_row_),
+        rows_(other.rows_),
+        ghosts_(other.ghosts_),
+        block_(other.block_, options),
+        sums_(rows_.size()),
+        ghost_sums_(ghosts_.size()) {}
+
+  [[nodiscard]] bool uses(const index_set& rows, const index_set& cols) const {
+    return std::ranges::equal(rows.all(), rows_.all()) && std::ranges::equal(cols.all(), ghosts_.all());
+  }
+  [[nodiscard]] bool has_pattern(const coupling& other) const {
+    return uses(other.rows_, other.ghosts_) && block_.storage().has_pattern(other.block_.storage());
+  }
+
   /// New values on the same pattern, in two steps as for a `matrix`.
   template <number U>
   [[nodiscard]] new_values prepare_update(const own_rows<U>& own) const {
     compact_block<U> fresh(own.coupled, block_.threads());
-    if (!std::ranges::equal(fresh.rows.all(), rows_.all()) ||
-        !std::ranges::equal(fresh.cols.all(), ghosts_.all()))
-      fresh.entries = renumbered(fresh);
+    if (!uses(fresh.rows, fresh.cols)) fresh.entries = renumbered(fresh);
     new_values prepared;
     with_global_errors([&] { prepared = block_.prepare_update(std::move(fresh.entries)); });
     return prepared;

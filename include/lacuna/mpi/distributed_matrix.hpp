@@ -14,6 +14,9 @@
 #include <lacuna/sparse/update_plan.hpp>
 
 namespace lacuna::inline LACUNA_ABI {
+namespace detail {
+struct sum_on_pattern;
+}  // namespace detail
 
 // Only a wrong policy comes here, to be named in one line.
 template <class Format, class Precision = double, class Comm = comm::overlap,
@@ -70,6 +73,18 @@ class distributed_matrix<Format, Precision, Comm, Reduce>
   template <distributed_sparse Other>
   explicit distributed_matrix(const Other& other, const matrix_options& options = {})
       : distributed_matrix(other.range_space(), other.domain_space(), other, options) {}
+
+  distributed_matrix(const distributed_matrix& other, const matrix_options& options)
+      : distributed_matrix(other.rows_, other.cols_, options) {
+    if (options.drop_tolerance != 0) {
+      build(collect(other), options);
+      return;
+    }
+    connect(options, [&](const matrix_options& settled) {
+      local_ = matrix<Format, Precision>(other.local_, settled);
+      coupling_ = {other.coupling_, settled};
+    });
+  }
 
   explicit distributed_matrix(const distributed_matrix& other)
       : distributed_matrix(other, other.local_.options()) {}
@@ -170,6 +185,7 @@ class distributed_matrix<Format, Precision, Comm, Reduce>
 
  private:
   friend update_plan<distributed_matrix>;
+  friend detail::sum_on_pattern;
 
   distributed_matrix(const partition& rows, const partition& cols, const matrix_options& options)
       : rows_(home(rows, options.threads == 0 ? rows.threads() : options.threads)),
@@ -200,13 +216,19 @@ class distributed_matrix<Format, Precision, Comm, Reduce>
   }
 
   template <number U>
-  void build(detail::own_rows<U> own, matrix_options options) {
+  void build(detail::own_rows<U> own, const matrix_options& options) {
+    connect(options, [&](const matrix_options& settled) {
+      within_block([&] { local_ = matrix<Format, Precision>(std::move(own.local), settled); });
+      coupling_ = {own, settled};
+    });
+  }
+
+  void connect(matrix_options options, function_ref<void(const matrix_options&)> store_entries) {
     options.threads = rows_.threads();
     buffer<T> trial;  // takes no memory unless a policy times the product
     rows_.agree([&] {
       trial.reserve(cols_.size() + rows_.size());
-      within_block([&] { local_ = matrix<Format, Precision>(std::move(own.local), options); });
-      coupling_ = {own, options};
+      store_entries(options);
     });
     const auto local_product = [&] {
       trial.resize(cols_.size() + rows_.size(), T(0));

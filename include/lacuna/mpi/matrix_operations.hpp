@@ -13,13 +13,46 @@ namespace detail {
 template <distributed_sparse A, distributed_sparse B>
 using common_distributed_t = common_value_t<matrix<csr, value_t<A>>, matrix<csr, value_t<B>>>;
 
+template <distributed_sparse A>
+matrix_options with_comm_of(const A& a, matrix_options options) {
+  if (options.comm == "automatic") options.comm = a.local().options().comm;
+  return options;
+}
+
+template <storage_format Format, class Precision, number T, distributed_sparse A>
+using distributed_result_t =
+    distributed_matrix<Format, std::conditional_t<std::is_void_v<Precision>, T, Precision>,
+                       typename A::comm_type>;
+
 template <storage_format Format, class Precision, number T, distributed_sparse A>
 auto distributed_result(const partition& rows, const partition& cols, own_rows<T> own, const A& a,
-                        matrix_options options) {
-  if (options.comm == "automatic") options.comm = a.local().options().comm;
-  return distributed_matrix<Format, std::conditional_t<std::is_void_v<Precision>, T, Precision>,
-                            typename A::comm_type>(rows, cols, std::move(own), options);
+                        const matrix_options& options) {
+  return distributed_result_t<Format, Precision, T, A>(rows, cols, std::move(own), with_comm_of(a, options));
 }
+
+/// The sum of two matrices in `csr` that have one pattern, which is then copied and not merged.
+struct sum_on_pattern {
+  template <distributed_sparse A>
+  static bool applies(const A& a, const A& b, const matrix_options& options) {
+    const bool same = a.rows_ == b.rows_ && a.cols_ == b.cols_ &&
+                      adds_in_place(a.local_, b.local_, options) && a.coupling_.has_pattern(b.coupling_);
+    std::size_t differing = same ? 0 : 1;
+    a.rows_.max(std::span(&differing, 1));
+    return differing == 0;
+  }
+
+  template <distributed_sparse A>
+  static A of(const value_t<A>& alpha, const A& a, const value_t<A>& beta, const A& b,
+              const matrix_options& options) {
+    A out(a, with_comm_of(a, options));
+    a.rows_.agree([&] {
+      add_in_place(alpha, out.local_, beta, b.local_);
+      out.coupling_.change_values(
+          [&](auto& block) { add_in_place(alpha, block, beta, b.coupling_.block()); });
+    });
+    return out;
+  }
+};
 
 template <number T>
 void scale_own_rows(const T& alpha, own_rows<T>& own, std::size_t threads) {
@@ -63,6 +96,11 @@ template <storage_format Format = csr, class Precision = void, distributed_spars
                        const matrix_options& options = {}) {
   using T = detail::common_distributed_t<A, B>;
   detail::require_summands(a.rows(), a.cols(), b.rows(), b.cols());
+  if constexpr (detail::all_same<A, B, detail::distributed_result_t<Format, Precision, T, A>,
+                                 detail::distributed_result_t<csr, T, T, A>>) {
+    if (detail::sum_on_pattern::applies(a, b, options))
+      return detail::sum_on_pattern::of(alpha, a, beta, b, options);
+  }
   const partition& rows = a.range_space();
   auto out = detail::collect_rows<T>(rows, a.domain_space(), a);
   auto other = detail::collect_rows<T>(rows, a.domain_space(), b);

@@ -33,7 +33,9 @@ class block_elimination {
     const std::size_t area = l.block_size() * l.block_size();
     mask_ = goes_round ? ring - 1 : ~std::size_t{0};
     finished_.resize((goes_round ? ring : starts_.back()) * area);
-    for (buffer<F>& row : scratch_) row.resize((longest + 1) * area);
+    for (scratch& own : scratch_)
+      own = {buffer<F>((longest + 1) * area), buffer<local_index>(blocks.rows, 0),
+             buffer<meeting>(longest + 1)};
   }
 
   /// The most rows of blocks that one lane may get ahead of another.
@@ -42,8 +44,8 @@ class block_elimination {
   void eliminate(std::size_t lane, index_range groups) {
     constexpr std::size_t batch = 16;
     for_each_piece(groups, batch, [&](index_range some) {
-      with_size<2, 3, 4>(l_.block_size(), [&](auto size) {
-        for (std::size_t g = some.first; g < some.last; ++g) eliminate_row(g, scratch_[lane].data(), size);
+      with_size<2, 3, 4, 5, 6>(l_.block_size(), [&](auto size) {
+        for (std::size_t g = some.first; g < some.last; ++g) eliminate_row(g, scratch_[lane], size);
       });
       require_finite(l_, some);
       require_finite(u_, some);
@@ -51,6 +53,41 @@ class block_elimination {
   }
 
  private:
+  // Block `theirs` of a finished row of U, which has the column of block `own` of the row in hand.
+  struct meeting {
+    local_index own;
+    local_index theirs;
+  };
+
+  struct scratch {
+    buffer<F> row;
+    buffer<local_index> place_of;  // by column: its place in the row in hand, or 0
+    buffer<meeting> meetings;
+  };
+
+  // They are listed first, since whether two blocks meet cannot be predicted. A dense row above is searched.
+  std::span<const meeting> meetings_of(std::size_t g, std::size_t k, scratch& s) const {
+    const auto columns = blocks_.columns_of(g);
+    const std::size_t above = columns[k];
+    const std::size_t length = starts_[above + 1] - starts_[above];
+    const std::size_t first = blocks_.offsets[above + 1] - length;
+    meeting* next = s.meetings.data();
+    if (!job_.diagonal_only && is_worth_walking(length, columns.size() - k)) {
+      for (local_index m = 1; m < length; ++m) {
+        *next = {s.place_of[blocks_.columns[first + m]], m};
+        next += next->own != 0 ? 1 : 0;
+      }
+      return {s.meetings.data(), next};
+    }
+    const std::size_t middle = s.place_of[g];
+    for (std::size_t t = job_.diagonal_only ? middle : k + 1;
+         t < (job_.diagonal_only ? middle + 1 : columns.size()); ++t) {
+      if (const auto found = blocks_.find(above, columns[t]))
+        *next++ = {to_local(t), to_local(*found - first)};
+    }
+    return {s.meetings.data(), next};
+  }
+
   template <class Size>
   void gather(std::size_t g, F* w, Size size) const {
     const sparsity& a = job_.pattern;
@@ -77,7 +114,8 @@ class block_elimination {
   }
 
   template <class Size>
-  void eliminate_row(std::size_t g, F* w, Size size) {
+  void eliminate_row(std::size_t g, scratch& s, Size size) {
+    F* const w = s.row.data();
     const std::size_t area = size * size;
     const auto finished = [&](std::size_t row, std::size_t k) {
       return finished_.data() + ((starts_[row] + k) & mask_) * area;
@@ -85,21 +123,16 @@ class block_elimination {
     const auto columns = blocks_.columns_of(g);
     F* const spare = w + columns.size() * area;
     gather(g, w, size);
+    for (std::size_t t = 0; t < columns.size(); ++t) s.place_of[columns[t]] = to_local(t);
     std::size_t k = 0;
     for (; columns[k] < g; ++k) {
       const std::size_t above = columns[k];
-      const auto targets = blocks_.columns_of(above).last(starts_[above + 1] - starts_[above]);
-      const bool is_long = targets.size() > 16 * columns.size();
-      for (std::size_t t = k + 1, m = 1; t < columns.size() && m < targets.size(); ++t) {
-        if (is_long)
-          m = static_cast<std::size_t>(std::ranges::lower_bound(targets, columns[t]) - targets.begin());
-        while (m < targets.size() && targets[m] < columns[t]) ++m;
-        if (m < targets.size() && targets[m] == columns[t] && (columns[t] == g || !job_.diagonal_only))
-          multiply_block<true>(w + t * area, w + k * area, finished(above, m), size);
-      }
+      for (const meeting each : meetings_of(g, k, s))
+        multiply_block<true>(w + each.own * area, w + k * area, finished(above, each.theirs), size);
       multiply_block<false>(spare, w + k * area, finished(above, 0), size);
       l_.store(g, k, spare, size);
     }
+    for (const local_index j : columns) s.place_of[j] = 0;
     F* const pivot = w + k * area;
     if (const std::size_t r = invert_block(pivot, size); r != size)
       require_pivot(job_.name, pivot[r * size + r], job_.first_row + g * size + r);
@@ -119,7 +152,7 @@ class block_elimination {
   std::size_t lead_ = 0;
   std::size_t mask_ = 0;
   buffer<F> finished_;  // of each row of blocks the inverted pivot, and then D^-1 U
-  std::vector<buffer<F>> scratch_;
+  std::vector<scratch> scratch_;
 };
 
 }  // namespace lacuna::inline LACUNA_ABI::detail

@@ -70,18 +70,16 @@ class row_elimination {
       const local_index* const targets = columns + a.offsets[above + 1] - length;
       const F weight = w[above];
       left[k] = convert<storage_t<Precision>>(times(weight, pivot_row[0]));
-      if (!job_.diagonal_only && length <= 16 * row.size()) [[likely]] {
+      if (!job_.diagonal_only && is_worth_walking(length, row.size() - k)) [[likely]] {
         for (std::size_t m = 1; m < length; ++m) w[targets[m]] -= times(weight, pivot_row[m]);
         continue;
       }
-      // A dense row above is searched and not walked, or every row that meets it would pay its length.
       const std::size_t middle = row.first + left.size();
       const index_range wanted =
           job_.diagonal_only ? index_range{middle, middle + 1} : index_range{row.first + k + 1, row.last};
       for (std::size_t m = wanted.first; m < wanted.last; ++m) {
-        const local_index* const found = std::lower_bound(targets, targets + length, columns[m]);
-        if (found != targets + length && *found == columns[m])
-          w[*found] -= times(weight, pivot_row[found - targets]);
+        if (const auto found = a.find(above, columns[m]))
+          w[columns[m]] -= times(weight, pivot_row[*found + length - a.offsets[above + 1]]);
       }
     }
     F* const own = finished_.data() + starts_[i];

@@ -44,14 +44,6 @@ inline sparsity with_whole_blocks(const sparsity& a, std::size_t size) {
   return out;
 }
 
-/// A matrix that holds its values in one array of `F`, row after row, and can tell when its pattern is old.
-template <class A, class F>
-concept lends_values = requires(const A& a) {
-  { a.storage().values() } -> std::same_as<std::span<const F>>;
-  { a.storage().pattern(a.cols(), a.threads()) } -> std::same_as<sparsity>;
-  a.pattern_identity();
-};
-
 /// A matrix of full blocks, which a factorisation can read without a copy by rows.
 template <number F>
 struct lent_blocks {

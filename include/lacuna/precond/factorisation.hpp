@@ -56,6 +56,12 @@ concept factorisation =
 
 namespace detail {
 
+/// Whether to walk an earlier row, or to search it for the columns that are wanted. A dense row must be
+/// searched, or every row that meets it would pay its length.
+constexpr bool is_worth_walking(std::size_t length, std::size_t wanted) {
+  return length <= 24 * wanted;
+}
+
 /// Throws unless `pivot`, of global row `row`, can be divided by.
 template <number T>
 void require_pivot(std::string_view method, const T& pivot, std::size_t row) {

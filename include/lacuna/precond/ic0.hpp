@@ -66,7 +66,7 @@ class ic0_method {
       const std::size_t above = columns[k];
       const index_range theirs{lu.offsets[above], middles_[above]};
       F sum = given[k - left.first];
-      if (theirs.size() <= 16 * left.size()) {
+      if (detail::is_worth_walking(theirs.size(), left.size())) {
         for (std::size_t m = theirs.first; m < theirs.last; ++m)
           sum -= detail::times(w[columns[m]], detail::conjugate(values[m]));
       } else {

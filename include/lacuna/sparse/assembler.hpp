@@ -26,7 +26,7 @@ struct local_edit {
 
 /// Whether most of a stretch in the middle of `count` edits are for rows far from each other.
 inline bool jumps_about(std::size_t count, function_ref<std::size_t(std::size_t)> row_of) {
-  constexpr std::size_t fits_in_cache = 100'000;
+  constexpr std::size_t fits_in_cache = 500'000;
   constexpr std::size_t stretch = 2048;
   if (count < fits_in_cache) return false;
   std::vector<std::size_t> places(stretch);

@@ -9,7 +9,7 @@
 #include <lacuna/core/vector_kernels.hpp>
 #include <lacuna/core/vector_maker.hpp>
 #include <lacuna/sparse/extract.hpp>
-#include <lacuna/sparse/stored.hpp>
+#include <lacuna/sparse/transposed_product.hpp>
 
 namespace lacuna::inline LACUNA_ABI {
 namespace detail {
@@ -33,10 +33,10 @@ struct outline {
 };
 
 /// Moves each inner cut to the nearest multiple of `granule`.
-inline void align_cuts(std::vector<std::size_t>& cuts, std::size_t granule) {
-  for (std::size_t part = 1; part + 1 < cuts.size(); ++part) {
-    cuts[part] = std::min(cuts[part] + granule / 2, cuts.back()) / granule * granule;
-  }
+inline outline aligned(outline shape, std::size_t granule) {
+  for (std::size_t part = 1; part < shape.parts(); ++part)
+    shape.cuts[part] = std::min(shape.cuts[part] + granule / 2, shape.rows()) / granule * granule;
+  return shape;
 }
 
 }  // namespace detail
@@ -49,9 +49,11 @@ class basic_matrix : public vector_maker<basic_matrix<Storage, T>, std::vector<T
   using value_type = T;
 
   basic_matrix(detail::outline shape, detail::stored<Storage> stored, double scale)
-      : shape_(std::move(shape)), stored_(std::move(stored)), scale_(scale) {
-    detail::align_cuts(shape_.cuts, stored_.granule());
-  }
+      : shape_(detail::aligned(std::move(shape), stored.granule())),
+        stored_(std::move(stored)),
+        scale_(scale),
+        transposed_(shape_.cuts, cols(), entries(),
+                    [&](index_range some) { return stored_.columns_of(some); }) {}
 
   [[nodiscard]] std::size_t rows() const { return shape_.rows(); }
   [[nodiscard]] std::size_t cols() const { return shape_.cols; }
@@ -150,30 +152,21 @@ class basic_matrix : public vector_maker<basic_matrix<Storage, T>, std::vector<T
     });
   }
 
-  /// The product with the transpose. Each thread gathers all that lands in its own part of y.
+  /// The product with the transpose.
   void apply_transposed(const product<T>& p, bool conjugated) const {
     const product<T> scaled = for_storage(p);
-    const std::size_t parts = shape_.parts();
-    const std::size_t granule = stored_.granule();
-    detail::for_each_share(detail::divide_up(cols(), granule), parts, [&](std::size_t, index_range granules) {
-      const index_range share =
-          intersection({granules.first * granule, granules.last * granule}, {0, cols()});
-      if constexpr (requires { storage().multiply_transposed(share, scaled); }) {
-        if (!conjugated || !complex_number<T>) return storage().multiply_transposed(share, scaled);
-      }
-      scaled.clear(share);
-      stored_.visit_block(
-          {0, rows()}, share, [scaled, conjugated](std::size_t i, std::size_t j, const auto& value) {
-            scaled.add(
-                j, detail::times(detail::conjugate_if(conjugated, detail::convert<T>(value)), scaled.x()[i]));
+    const auto by_rows = [&](auto read) { transposed_.run(stored_, {0, rows()}, scaled, read); };
+    if (complex_number<T> && conjugated) return by_rows(detail::value_reader<T, complex_number<T>>{});
+    if constexpr (requires { storage().multiply_transposed(index_range{}, scaled); }) {
+      const std::size_t granule = stored_.granule();
+      detail::for_each_share(
+          detail::divide_up(cols(), granule), shape_.parts(), [&](std::size_t, index_range some) {
+            storage().multiply_transposed(
+                intersection({some.first * granule, some.last * granule}, {0, cols()}), scaled);
           });
-    });
-  }
-
-  /// The shares of the rows that its threads take.
-  [[nodiscard]] std::size_t row_parts() const { return shape_.parts(); }
-  [[nodiscard]] index_range row_part(std::size_t part) const {
-    return {shape_.cuts[part], shape_.cuts[part + 1]};
+    } else {
+      by_rows(detail::value_reader<T, false>{});
+    }
   }
 
   /// Calls `work(part, rows)` on each thread's share of the rows, in parallel.
@@ -222,6 +215,7 @@ class basic_matrix : public vector_maker<basic_matrix<Storage, T>, std::vector<T
   detail::outline shape_;
   detail::stored<Storage> stored_;
   double scale_;
+  detail::transposed_product<T> transposed_;
 };
 
 /// A `matrix` or a view.

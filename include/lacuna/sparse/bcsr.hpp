@@ -57,6 +57,17 @@ class block_rows {
     });
   }
 
+  template <number T, class Reader>
+  void add_transposed(index_range rows, index_range /*cols*/, const product<T> p, Reader read) const {
+    const std::size_t size = layout_.size;
+    ((size == Sizes
+          ? add_transposed_blocks<Sizes>({rows.first / size, rows.last / size}, layout_.offsets.data(),
+                                         layout_.columns.data(), values_.data(), p, read)
+          : void()),
+     ...);
+    strays_.add_transposed(rows, p, read);
+  }
+
   template <class Visit>
   void visit_row(std::size_t i, Visit&& visit) const {
     const std::size_t size = sizes.size() == 1 ? sizes.front() : layout_.size;

@@ -57,4 +57,20 @@ void multiply_blocks(index_range rows, const Offset* offsets, const Index* colum
   (std::make_index_sequence<B>{});
 }
 
+/// Adds the share of the block rows `rows` to a product with the transpose. Blocks are stored by columns.
+template <std::size_t B, number T, storable Value, class Reader>
+void add_transposed_blocks(index_range rows, const local_index* offsets, const local_index* columns,
+                           const Value* values, const product<T> p, Reader read) {
+  for (std::size_t i = rows.first; i < rows.last; ++i) {
+    const pack<T, B> weights = p.alpha() * pack<T, B>::load(p.x() + i * B);
+    for (std::size_t k = offsets[i], end = offsets[i + 1]; k < end; ++k) {
+      const Value* const block = values + k * B * B;
+      T* const y = p.y() + columns[k] * B;
+      p.template prefetch<B * B * sizeof(Value)>(block);
+#pragma GCC unroll 8
+      for (std::size_t c = 0; c < B; ++c) y[c] += (read.template lanes<B>(block + c * B) * weights).sum();
+    }
+  }
+}
+
 }  // namespace lacuna::inline LACUNA_ABI::detail

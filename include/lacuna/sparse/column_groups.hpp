@@ -1,6 +1,7 @@
 // Column indices, as narrow as each group of rows allows.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <vector>
 
@@ -57,6 +58,27 @@ class column_groups {
     });
   }
 
+  /// Whether these are the columns of `a`, which has the same offsets.
+  [[nodiscard]] bool matches(const sparsity& a, std::size_t threads) const {
+    std::atomic<bool> same = true;
+    for_each_group(a, threads, [&](std::size_t g, index_range entries) {
+      with(g, [&](std::size_t base, const auto* own) {
+        constexpr std::size_t step = 32;
+        const local_index* const given = a.columns.data() + entries.first;
+        local_index differing = 0;
+        std::size_t k = 0;
+        for (; k + step <= entries.size(); k += step) {
+          for (std::size_t lane = 0; lane < step; ++lane)
+            differing |= (to_local(base) + own[k + lane]) ^ given[k + lane];
+        }
+        for (; k < entries.size(); ++k) differing |= (to_local(base) + own[k]) ^ given[k];
+        if (differing != 0) same = false;
+      });
+    });
+    return same;
+  }
+  bool operator==(const column_groups&) const = default;
+
   /// Calls `use(base, indices)` for group `g`, whose k-th column is `base + indices[k]`.
   template <class Use>
   [[gnu::always_inline]] void with(std::size_t g, Use&& use) const {
@@ -85,6 +107,7 @@ class column_groups {
     local_index start;  // of its indices
 
     [[nodiscard]] bool is_narrow() const { return end - base <= 0x1'0000; }
+    bool operator==(const group&) const = default;
   };
 
   static void for_each_group(const sparsity& a, std::size_t threads,

@@ -45,8 +45,11 @@ struct sparsity {
 
   /// The position of the first entry of row `i` at or right of column `j`, or the row's end.
   [[nodiscard]] std::size_t lower_bound(std::size_t i, std::size_t j) const {
-    const local_index* const all = columns.data();
-    return static_cast<std::size_t>(std::lower_bound(all + offsets[i], all + offsets[i + 1], j) - all);
+    // Unlike in the standard search, no branch depends on a comparison.
+    std::size_t k = offsets[i];
+    for (std::size_t left = offsets[i + 1] - k; left != 0; left /= 2)
+      k += (columns[k + (left - 1) / 2] < j ? 1U : 0U) * ((left + 1) / 2);
+    return k;
   }
 
   /// The position of entry (`i`, `j`), if it is stored.

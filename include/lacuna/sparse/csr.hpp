@@ -39,6 +39,22 @@ struct csr {
       });
     }
 
+    template <number T, class Reader>
+    void add_transposed(index_range rows, index_range /*cols*/, const product<T> p, Reader read) const {
+      detail::for_each_piece(rows, groups::rows, [&](index_range group) {
+        columns_.with(group.first / groups::rows, [&](std::size_t base, const auto* columns) {
+          const Value* values = values_.data() + offsets_[group.first];
+          for (std::size_t i = group.first; i < group.last; ++i) {
+            const std::size_t length = offsets_[i + 1] - offsets_[i];
+            p.prefetch(values, detail::matrix_lookahead / 2);
+            detail::scatter_row(columns, values, length, p.scale(p.x()[i]), p.y() + base, read);
+            columns += length;
+            values += length;
+          }
+        });
+      });
+    }
+
     /// One row times x, for a sweep that takes the rows in order or `backwards`.
     template <number T>
     [[gnu::always_inline]] T multiply_row(std::size_t i, const T* x, bool backwards) const {
@@ -71,6 +87,13 @@ struct csr {
       detail::copy_into(a.offsets, offsets_, threads);
       columns_.expand_into(a, threads);
       return a;
+    }
+
+    [[nodiscard]] bool has_pattern(const sparsity& a, std::size_t threads) const {
+      return offsets_ == a.offsets && columns_.matches(a, threads);
+    }
+    [[nodiscard]] bool has_pattern(const storage& other) const {
+      return offsets_ == other.offsets_ && columns_ == other.columns_;
     }
 
     [[nodiscard]] static std::size_t granule() { return groups::rows; }

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 
 #include <lacuna/sparse/diagonal_values.hpp>
 
@@ -47,6 +48,19 @@ struct diag {
       strays_.add_to(rows, p);
     }
 
+    template <number T, class Reader>
+    void add_transposed(index_range rows, index_range cols, const product<T> p, Reader read) const {
+      // A diagonal goes through several strips, since the next would wait to reload what it has just stored.
+      detail::for_each_piece(rows, 4 * strip, [&](index_range tile) {
+        const bool may_pad = detail::is_finite(detail::dot_over(tile, p.x(), p.x()) * p.alpha());
+        for (std::size_t d = 0; d < offsets().size(); ++d) {
+          for (std::size_t i = tile.first; i < tile.last; i += strip)
+            add_strip(i, d, may_pad && i + strip <= tile.last ? cols : index_range{}, p, read);
+        }
+      });
+      strays_.add_transposed(rows, p, read);
+    }
+
     template <class Visit>
     void visit_row(std::size_t i, Visit&& visit) const {
       on_diagonals{this}.visit_row(i, visit);
@@ -78,6 +92,28 @@ struct diag {
         }
       }
     };
+
+    // Diagonal `which` of the strip at row `i`. Its padding may add zeros to the elements `harmless` of y.
+    template <number T, class Reader>
+    [[gnu::always_inline]] void add_strip(std::size_t i, std::size_t which, index_range harmless,
+                                          const product<T>& p, Reader read) const {
+      using slots = pack<T, strip>;
+      const auto& d = values_.diagonals()[which];
+      const Value* const values = values_.strip(i / strip) + d.place;
+      const std::size_t j = i + d.offset;
+      if (harmless.contains(j) && j + strip <= harmless.last) [[likely]] {
+        slots terms = read.template lanes<strip>(values);
+        slots weights = p.alpha() * slots::load(p.x() + i);
+        return (slots::load(p.y() + j) + (values_.conjugates(d) ? terms.conjugate() : terms) * weights)
+            .store(p.y() + j);
+      }
+      for (std::uint32_t left = layout_.present[i / strip * offsets().size() + which]; left != 0;
+           left &= left - 1) {
+        const auto k = static_cast<std::size_t>(std::countr_zero(left));
+        p.add(j + k,
+              detail::times(detail::conjugate_if(values_.conjugates(d), read(values[k])), p.x()[i + k]));
+      }
+    }
 
     template <number T>
     void multiply_diagonals(index_range rows, const product<T> p, bool past_cache) const {

@@ -2,13 +2,12 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
-#include <bit>
 #include <span>
 #include <utility>
 #include <vector>
 
 #include <lacuna/sparse/compressed_rows.hpp>
+#include <lacuna/sparse/key_ranks.hpp>
 #include <lacuna/sparse/triplets.hpp>
 
 namespace lacuna::inline LACUNA_ABI::detail {
@@ -26,13 +25,16 @@ class edit_sorter {
   /// Turns the edits to some rows, which begin at `start`, into entries from there on. Returns their end.
   std::size_t sort(index_range rows, std::size_t start) {
     std::size_t end = start;
+    if (!rows.empty()) last_ = ends_[rows.last - 1];
     for_each_piece(rows, 64, [&](index_range some) {
       if (end == start && kinds_ == nullptr && ascends(some, start)) {
         end = start = ends_[some.last - 1];
         return;
       }
       for (std::size_t i = some.first; i < some.last; ++i) {
-        end = apply({start, ends_[i]}, end);
+        const index_range edits{start, ends_[i]};
+        end = kinds_ == nullptr && edits.size() <= key_ranks::most ? rank_and_add(edits, end)
+                                                                   : sort_and_apply(edits, end);
         start = std::exchange(ends_[i], to_local(end));
       }
     });
@@ -41,8 +43,7 @@ class edit_sorter {
 
  private:
   static constexpr std::size_t lanes = 16;
-  static constexpr std::size_t short_row = 128;
-  static constexpr unsigned short_bits = std::bit_width(short_row - 1);
+  static constexpr local_index none = 0xffff'ffff;
 
   // Whether the columns fall only where a row starts.
   [[nodiscard]] bool ascends(index_range rows, std::size_t start) const {
@@ -62,112 +63,66 @@ class edit_sorter {
     return falls == 0;
   }
 
-  // Writes a row's entries from `to` on, which is not after its `edits`. Returns their end.
-  std::size_t apply(index_range edits, std::size_t to) {
-    std::size_t descents = 0;
-    for (std::size_t k = edits.first + 1; k < edits.last; ++k)
-      descents += columns_[k] <= columns_[k - 1] ? 1 : 0;
-    if (kinds_ != nullptr) return sort_and_merge(edits, to);
-    if (descents == 0 && to == edits.first) return edits.last;
-    return descents == 0 || (descents <= 2 && edits.size() <= short_row) ? insert_each(edits, to)
-                                                                         : sort_and_merge(edits, to);
-  }
-
-  // For a row that is nearly in order.
-  std::size_t insert_each(index_range edits, std::size_t to) const {
+  // These two write a row's entries from `to` on, which is not after its `edits`, and return their end.
+  [[gnu::always_inline]] std::size_t rank_and_add(index_range edits, std::size_t to) {
+    const slot vacant{none, -T(0)};  // which keeps the sign of a zero that is added to it
+    if (slots_.size() < edits.size()) slots_.resize(edits.size(), vacant);
     local_index* const columns = columns_;
     T* const values = values_;
-    std::size_t end = to;
+    slot* const slots = slots_.data();
+    const local_index* rank = ranks_({columns + edits.first, columns + last_}, edits.size());
     for (std::size_t k = edits.first; k < edits.last; ++k) {
-      const local_index col = columns[k];
-      const T value = values[k];
-      std::size_t at = end++;
-      for (; at != to && columns[at - 1] > col; --at) {
-        columns[at] = columns[at - 1];
-        values[at] = values[at - 1];
-      }
-      if (at != to && columns[at - 1] == col) [[unlikely]] {
-        values[at - 1] += value;
-        std::copy(columns + at + 1, columns + end, columns + at);
-        std::copy(values + at + 1, values + end--, values + at);
-        continue;
-      }
-      columns[at] = col;
-      values[at] = value;
+      slot& sum = slots[*rank++];
+      sum.column = columns[k];
+      sum.value += values[k];
     }
-    return end;
+    for (slot& sum : std::span(slots, edits.size())) {
+      const local_index column = columns[to] = std::exchange(sum.column, none);
+      values[to] = std::exchange(sum.value, vacant.value);
+      to += column != none ? 1 : 0;
+    }
+    return to;
   }
 
-  // A key is a column and then the edit's number, so keys are distinct and edits to one place keep their
-  // order.
-  [[gnu::noinline]] std::size_t sort_and_merge(index_range edits, std::size_t to) {
-    const std::span<const local_index> columns(columns_ + edits.first, edits.size());
-    if (columns.empty()) return to;
-    if (given_.size() < edits.size()) given_.resize(edits.size());
-    std::copy_n(values_ + edits.first, edits.size(), given_.data());
-    local_index lowest = columns[0];
-    local_index highest = columns[0];
-    for (const local_index col : columns) {
-      lowest = std::min(lowest, col);
-      highest = std::max(highest, col);
-    }
-    if (edits.size() <= short_row && (highest - lowest) >> (31 - short_bits) == 0)
-      return merge(ranked(columns, lowest), short_bits, lowest, edits.first, to);
-    long_keys_.resize(edits.size());
-    for (std::size_t k = 0; k < edits.size(); ++k) long_keys_[k] = std::size_t{columns[k]} << 32U | k;
-    sort_tail(long_keys_);
-    return merge(std::span<const std::size_t>(long_keys_), 32, 0, edits.first, to);
-  }
-
-  // Ranks by counting, many keys at once, which has no branch to mispredict.
-  std::span<const std::int32_t> ranked(std::span<const local_index> columns, local_index lowest) {
-    const std::span<std::int32_t> keys(keys_.data(), columns.size());
-    for (std::size_t k = 0; k < keys.size(); ++k)
-      keys[k] = static_cast<std::int32_t>((columns[k] - lowest) << short_bits | k);
-    for (std::size_t first = 0; first < keys.size(); first += lanes) {
-      const std::int32_t* const some = keys.data() + first;
-      std::array<std::int32_t, lanes> ranks{};
-      for (const std::int32_t other : keys) {
-        for (std::size_t lane = 0; lane < lanes; ++lane) ranks[lane] += other < some[lane] ? 1 : 0;
-      }
-      for (std::size_t lane = 0; lane < std::min(lanes, keys.size() - first); ++lane)
-        ranked_[static_cast<std::size_t>(ranks[lane])] = some[lane];
-    }
-    return std::span(ranked_).first(keys.size());
-  }
-
-  template <class Key>
-  std::size_t merge(std::span<const Key> keys, unsigned bits, local_index lowest, std::size_t from,
-                    std::size_t to) const {
-    constexpr local_index none = 0xffff'ffff;
-    local_index* const columns = columns_;
-    T* const values = values_;
+  // A key is a column and then the edit's number, so edits to one place keep their order.
+  [[gnu::noinline]] std::size_t sort_and_apply(index_range edits, std::size_t to) {
+    given_.assign(values_ + edits.first, values_ + edits.last);
+    keys_.resize(edits.size());
+    for (std::size_t k = 0; k < edits.size(); ++k)
+      keys_[k] = std::size_t{columns_[edits.first + k]} << 32U | k;
+    if (!std::ranges::is_sorted(keys_)) sort_tail(keys_);
     local_index present = none;  // the column of the last entry, while it may change
-    for (const Key key : keys) {
-      const local_index col = lowest + static_cast<local_index>(key >> bits);
-      const auto k = static_cast<std::size_t>(key & ((Key{1} << bits) - 1));
-      const edit kind = kinds_ == nullptr ? edit::add : kinds_[from + k];
+    for (const std::size_t key : keys_) {
+      const local_index col = to_local(key >> 32U);
+      const std::size_t k = key & none;
+      const edit kind = kinds_ == nullptr ? edit::add : kinds_[edits.first + k];
       if (col == present && kind == edit::add) {
-        values[to - 1] += given_[k];
+        values_[to - 1] += given_[k];
         continue;
       }
       if (col == present) --to;
       present = kind == edit::erase ? none : col;
       if (kind == edit::erase) continue;
-      columns[to] = col;
-      values[to++] = given_[k];
+      columns_[to] = col;
+      values_[to++] = given_[k];
     }
     return to;
   }
+
+  struct slot {
+    local_index column;
+    T value;
+  };
 
   local_index* ends_;
   local_index* columns_;
   T* values_;
   const edit* kinds_;
+  std::size_t last_ = 0;  // of this thread's edits
+  key_ranks ranks_;
+  buffer<slot> slots_;
   buffer<T> given_;
-  buffer<std::size_t> long_keys_;
-  std::array<std::int32_t, short_row> keys_{};
-  std::array<std::int32_t, short_row> ranked_{};
+  buffer<std::size_t> keys_;
 };
 
 /// Joins up the entries of the rows between `cuts`, which threads have `written` with gaps between them.

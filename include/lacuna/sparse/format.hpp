@@ -28,6 +28,17 @@ struct matrix_options {
 
 namespace detail {
 
+/// Turns stored values into `T`, and conjugates them if it should.
+template <number T, bool Conjugated>
+struct value_reader {
+  [[gnu::always_inline]] T operator()(const auto& value) const { return lanes<1>(&value).value; }
+
+  template <std::size_t N, storable Value>
+  [[gnu::always_inline]] static pack<T, N> lanes(const Value* from) {
+    return Conjugated ? pack<T, N>::load(from).conjugate() : pack<T, N>::load(from);
+  }
+};
+
 struct any_visitor {
   void operator()(auto&&... /*arguments*/) const {}
 };
@@ -53,6 +64,8 @@ concept choice_storage = requires(const S& s) { s.dispatch(detail::any_visitor{}
 ///
 /// These members are optional:
 /// - `multiply(rows, product)`: a faster kernel for a range of rows;
+/// - `add_transposed(rows, cols, product, read)`: the same for adding those rows' share of a product with the
+///   transpose. All their entries lie in `cols`, outside which y must not be touched;
 /// - `granule()`: ranges given to `multiply` then start at its multiples;
 /// - `fill(compressed_rows, options)`: takes new values on the same pattern without a rebuild;
 /// - static `require_storable(compressed_rows, threads)`: throws for values that `fill` would refuse;

@@ -31,6 +31,14 @@ struct checked_format : std::conditional<storage_format<F>, F, csr> {
   }
 };
 
+/// A matrix that holds its values in one array of `F`, row after row, and can tell when its pattern is old.
+template <class A, class F>
+concept lends_values = requires(const A& a) {
+  { a.storage().values() } -> std::same_as<std::span<const F>>;
+  { a.storage().pattern(a.cols(), a.threads()) } -> std::same_as<sparsity>;
+  a.pattern_identity();
+};
+
 inline matrix_options resolved(matrix_options options) {
   if (!(options.drop_tolerance >= 0))
     fail<argument_error>("drop_tolerance is ", options.drop_tolerance, "; it must be 0 or more");
@@ -133,7 +141,8 @@ class matrix<Format, Precision>
       : matrix(detail::resolved(options), std::forward<Source>(source)) {}
 
   /// A copy with other options.
-  matrix(const matrix& other, const matrix_options& options) : matrix(detail::resolved(options), other) {}
+  matrix(const matrix& other, const matrix_options& options)
+      : base(copied(other, detail::resolved(options))), options_(detail::resolved(options)) {}
 
   /// Takes new values without analysing the pattern again. Entries that `source` lacks become stored zeros.
   /// One outside the pattern is an error, which leaves the matrix as it was.
@@ -198,6 +207,14 @@ class matrix<Format, Precision>
       : base(build(detail::rows_from<compute>(std::forward<Source>(source), options.threads), options)),
         options_(options) {}
 
+  static base copied(const matrix& a, const matrix_options& options) {
+    if constexpr (std::same_as<Format, csr>) {
+      if (options.drop_tolerance == 0 && a.rows() != 0)
+        return {{a.storage().row_offsets(), a.cols(), options.threads}, a.stored(), a.stored_scale()};
+    }
+    return build(a.to_rows(), options);
+  }
+
   template <class Rows>
   static base build(Rows&& a, const matrix_options& options) {
     if (options.drop_tolerance == 0) return store(std::forward<Rows>(a), options);
@@ -227,6 +244,7 @@ class matrix<Format, Precision>
   // Throws for another shape.
   [[nodiscard]] bool has_pattern(const sparsity& other) const {
     require_shape(other.rows, other.cols);
+    if constexpr (std::same_as<Format, csr>) return this->storage().has_pattern(other, options_.threads);
     std::atomic<bool> same = other.entries() == this->entries();
     this->for_each_row_part([&](std::size_t, index_range share) {
       std::size_t k = 0;  // most formats visit in order, so the next position is a good guess

@@ -1,76 +1,81 @@
-// Sparse times sparse, row by row (Gustavson, 1978): one pass counts each row's entries, another sums them.
+// Sparse times sparse, row by row (Gustavson, 1978).
 #pragma once
 
 #include <algorithm>
 #include <utility>
 #include <vector>
 
+#include <lacuna/sparse/edit_sorter.hpp>
 #include <lacuna/sparse/operands.hpp>
 #include <lacuna/sparse/used_columns.hpp>
 
 namespace lacuna::inline LACUNA_ABI {
 namespace detail {
 
-/// Cuts the rows of a b into ranges of equally many terms. A thread needs an index for each column of `b`,
-/// so there are only as many ranges as the terms outweigh that.
-inline std::vector<std::size_t> product_cuts(const sparsity& a, const sparsity& b, std::size_t threads) {
-  buffer<std::size_t> terms_before(a.rows + 1);
-  terms_before[0] = 0;
+/// How many terms the rows of a b before each have.
+inline buffer<std::size_t> terms_before_rows(const sparsity& a, const sparsity& b, std::size_t threads) {
+  buffer<std::size_t> before(a.rows + 1);
+  before[0] = 0;
   for_each_row_share(a, threads, 1, [&](std::size_t, index_range share) {
     for (std::size_t i = share.first; i < share.last; ++i) {
       std::size_t terms = 0;
       for (const local_index k : a.columns_of(i)) terms += b.row(k).size();
-      terms_before[i + 1] = terms;
+      before[i + 1] = terms;
     }
   });
-  for (std::size_t i = 0; i < a.rows; ++i) terms_before[i + 1] += terms_before[i];
-  const std::size_t terms = terms_before.back();
-  const std::size_t parts = parts_for(terms, std::min(threads, 1 + 4 * terms / (b.cols + 1)));
-  return balanced_cuts(std::span<const std::size_t>(terms_before), parts, 1);
+  for (std::size_t i = 0; i < a.rows; ++i) before[i + 1] += before[i];
+  return before;
 }
 
-/// Writes the number of entries of row i of a b to `lengths[i]`, for each of `rows`.
-inline void count_product_rows(const sparsity& a, const sparsity& b, index_range rows, local_index* lengths) {
+inline std::size_t count_product_entries(const sparsity& a, const sparsity& b, index_range rows) {
   buffer<local_index> last_row(b.cols, to_local(rows.last));
+  std::size_t count = 0;
   for (std::size_t i = rows.first; i < rows.last; ++i) {
-    local_index length = 0;
     for (const local_index k : a.columns_of(i)) {
       for (const local_index j : b.columns_of(k))
-        length += std::exchange(last_row[j], to_local(i)) != i ? 1U : 0U;
+        count += std::exchange(last_row[j], to_local(i)) != i ? 1U : 0U;
     }
-    lengths[i] = length;
   }
+  return count;
 }
 
-/// Writes the columns and values of `rows` of `out` = a b, whose offsets are known.
+/// Writes `rows` of `out` = a b from the position `first` on, and returns their end.
 template <number T>
-void fill_product_rows(const compressed_rows<T>& a, const compressed_rows<T>& b, index_range rows,
-                       compressed_rows<T>& out) {
-  buffer<local_index> seen_until(b.cols, 0);  // one past the position that a column last took in `out`
-  buffer<T> unsorted;
-  local_index* const columns = out.columns.data();
-  T* const values = out.values.data();
+std::size_t write_product_rows(const compressed_rows<T>& a, const compressed_rows<T>& b, index_range rows,
+                               std::size_t first, compressed_rows<T>& out) {
+  buffer<T> by_column(b.cols);
+  buffer<local_index> seen_in(b.cols, to_local(rows.last));
+  buffer<local_index> unsorted(b.cols);
+  key_ranks rank_of;
+  T* const sums = by_column.data();
+  local_index* const last_row = seen_in.data();
+  local_index* const found = unsorted.data();
+  const local_index* const targets = b.columns.data();
+  const T* const terms = b.values.data();
   for (std::size_t i = rows.first; i < rows.last; ++i) {
-    const local_index first = out.offsets[i];
-    local_index last = first;
+    std::size_t count = 0;
     for (std::size_t k = a.offsets[i]; k < a.offsets[i + 1]; ++k) {
       const T factor = a.values[k];
       const index_range row = b.row(a.columns[k]);
       for (std::size_t m = row.first; m < row.last; ++m) {
-        local_index& until = seen_until[b.columns[m]];
-        if (until <= first) {
-          columns[last] = b.columns[m];
-          values[last] = T(0);
-          until = ++last;
+        const local_index j = targets[m];
+        if (last_row[j] == i) {
+          sums[j] += times(factor, terms[m]);
+        } else {
+          last_row[found[count++] = j] = to_local(i);
+          sums[j] = times(factor, terms[m]);
         }
-        values[until - 1] += times(factor, b.values[m]);
       }
     }
-    unsorted.resize(last - first);
-    std::copy(values + first, values + last, unsorted.begin());
-    std::sort(columns + first, columns + last);
-    for (std::size_t k = first; k < last; ++k) values[k] = unsorted[seen_until[columns[k]] - 1 - first];
+    const local_index* const ranks = count <= key_ranks::most ? rank_of(unsorted, count) : nullptr;
+    if (ranks == nullptr) std::sort(found, found + count);
+    for (std::size_t k = 0; k < count; ++k) {
+      const std::size_t to = first + (ranks != nullptr ? ranks[k] : k);
+      out.values[to] = sums[out.columns[to] = found[k]];
+    }
+    out.offsets[i + 1] = to_local(first += count);
   }
+  return first;
 }
 
 /// a b. Each entry is summed in the order of a's columns, on any number of threads.
@@ -86,17 +91,29 @@ compressed_rows<T> multiply_rows(const compressed_rows<T>& a, const compressed_r
     out.cols = b.cols;
     return out;
   }
-  const std::vector<std::size_t> cuts = product_cuts(a, b, threads);
-  const auto for_each_range = [&](function_ref<void(index_range)> work) {
-    for_each_part(cuts.size() - 1, [&](std::size_t part) { work({cuts[part], cuts[part + 1]}); });
-  };
-  compressed_rows<T> out{{.rows = a.rows, .cols = b.cols, .offsets = buffer<local_index>(a.rows + 1)}};
-  for_each_range([&](index_range rows) { count_product_rows(a, b, rows, out.offsets.data() + 1); });
-  counts_to_offsets(out.offsets);
-  require_memory(static_cast<double>(out.entries()) * (sizeof(T) + sizeof(local_index)), "the product");
-  out.columns.resize(out.entries());
-  out.values.resize(out.entries());
-  for_each_range([&](index_range rows) { fill_product_rows(a, b, rows, out); });
+  const buffer<std::size_t> before = terms_before_rows(a, b, threads);
+  // A thread needs a sum for each column of `b`, so there are only as many as the terms outweigh that.
+  const std::size_t parts = parts_for(before.back(), std::min(threads, 1 + 4 * before.back() / (b.cols + 1)));
+  const std::vector<std::size_t> cuts = balanced_cuts(std::span<const std::size_t>(before), parts, 1);
+  // Room for every term takes no memory until it is written, and spares a count unless it is vast.
+  constexpr std::size_t vast = std::size_t{1} << 26U;
+  std::vector<index_range> written(parts);
+  for_each_part(parts, [&](std::size_t part) {
+    const index_range rows{cuts[part], cuts[part + 1]};
+    written[part].last =
+        before.back() < vast ? before[rows.last] - before[rows.first] : count_product_entries(a, b, rows);
+  });
+  std::size_t room = 0;
+  for (index_range& each : written) each.first = std::exchange(room, room + each.last);
+  require_local_entries(room);
+  require_memory(static_cast<double>(room) * (sizeof(T) + sizeof(local_index)), "the product");
+  compressed_rows<T> out{{a.rows, b.cols, buffer<local_index>(a.rows + 1), buffer<local_index>(room)},
+                         buffer<T>(room)};
+  out.offsets[0] = 0;
+  for_each_part(parts, [&](std::size_t part) {
+    written[part].last = write_product_rows(a, b, {cuts[part], cuts[part + 1]}, written[part].first, out);
+  });
+  close_gaps(out, cuts, written);
   return out;
 }
 

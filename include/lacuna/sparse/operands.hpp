@@ -25,6 +25,12 @@ std::size_t threads_for(const A& a, const matrix_options& options = {}) {
   return options.threads != 0 ? thread_count(options.threads) : a.range_space().threads();
 }
 
+template <sparse_matrix A>
+matrix_options with_threads_of(const A& a, matrix_options options) {
+  options.threads = threads_for(a, options);
+  return options;
+}
+
 template <number T, sparse_matrix A>
 compressed_rows<T> rows_as(const A& a) {
   return narrow<T>(a.to_rows(), threads_for(a)).rows;
@@ -32,10 +38,9 @@ compressed_rows<T> rows_as(const A& a) {
 
 /// `rows`, which an operation made from `a`, as a matrix. A void `Precision` stands for `T`.
 template <storage_format Format, class Precision, number T, sparse_matrix A>
-auto result_matrix(compressed_rows<T> rows, const A& a, matrix_options options) {
-  options.threads = threads_for(a, options);
-  return matrix<Format, std::conditional_t<std::is_void_v<Precision>, T, Precision>>(std::move(rows),
-                                                                                     options);
+auto result_matrix(compressed_rows<T> rows, const A& a, const matrix_options& options) {
+  return matrix<Format, std::conditional_t<std::is_void_v<Precision>, T, Precision>>(
+      std::move(rows), with_threads_of(a, options));
 }
 
 }  // namespace detail

@@ -45,21 +45,29 @@ compressed_rows<Value> select_entries(const compressed_rows<Value>& a, std::size
   return out;
 }
 
-/// The transpose, not conjugated.
+/// The transpose, not conjugated, of a pattern with its `values`.
 template <storable Value>
-compressed_rows<Value> transpose_rows(const compressed_rows<Value>& a) {
-  buffer<local_index> next(a.cols, 0);
-  for (const local_index j : a.columns) ++next[j];
-  auto out = rows_of_lengths<Value>(a.cols, a.rows, 1, [&](std::size_t j) { return next[j]; });
-  std::copy_n(out.offsets.begin(), a.cols, next.begin());
+compressed_rows<Value> transpose_rows(const sparsity& a, const Value* values) {
+  compressed_rows<Value> out{
+      {a.cols, a.rows, buffer<local_index>(a.cols + 2, 0), buffer<local_index>(a.entries())},
+      buffer<Value>(a.entries())};
+  local_index* const next = out.offsets.data() + 1;
+  for (const local_index j : a.columns) ++next[j + 1];
+  counts_to_offsets(out.offsets);
   for (std::size_t i = 0; i < a.rows; ++i) {
-    for (std::size_t k = a.offsets[i]; k < a.offsets[i + 1]; ++k) {
-      const std::size_t to = next[a.columns[k]]++;
+    for (const local_index j : a.columns_of(i)) {
+      const std::size_t to = next[j]++;
       out.columns[to] = to_local(i);
-      out.values[to] = a.values[k];
+      out.values[to] = *values++;
     }
   }
+  out.offsets.pop_back();
   return out;
+}
+
+template <storable Value>
+compressed_rows<Value> transpose_rows(const compressed_rows<Value>& a) {
+  return transpose_rows(a, a.values.data());
 }
 
 }  // namespace lacuna::inline LACUNA_ABI::detail

@@ -98,10 +98,7 @@ struct scaled_entries {
 template <number T, sparse_matrix A>
 compressed_rows<T> scaled_rows_of(const A& a, const real_t<value_t<A>>& factor) {
   const std::size_t parts = parts_for(a.entries(), a.threads());
-  if constexpr (requires {
-                  { a.storage().values() } -> std::same_as<std::span<const value_t<A>>>;
-                  a.storage().pattern(1, 1);
-                }) {
+  if constexpr (lends_values<A, value_t<A>>) {
     compressed_rows<T> out{a.storage().pattern(a.cols(), a.threads()), buffer<T>(a.entries())};
     const auto* const from = a.storage().values().data();
     for_each_share(a.entries(), parts, [&](std::size_t, index_range share) {

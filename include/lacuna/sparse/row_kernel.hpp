@@ -41,6 +41,19 @@ template <bool FromMemory, number T, std::integral Index, storable Value>
   return sum;
 }
 
+/// `y[columns[k]] += read(values[k]) * weight` for k below `length`. `read` is a `value_reader`.
+template <number T, std::integral Index, storable Value, class Reader>
+[[gnu::always_inline]] inline void scatter_row(const Index* columns, const Value* values, std::size_t length,
+                                               const T weight, T* y, Reader read) {
+  const auto add = [&](std::size_t k) __attribute__((always_inline)) {
+    y[columns[k]] += times(read(values[k]), weight);
+  };
+  std::size_t k = 0;
+  for (; k + 4 <= length; k += 4) add(k), add(k + 1), add(k + 2), add(k + 3);
+  if ((length & 2U) != 0) add(k), add(k + 1);
+  if ((length & 1U) != 0) add(length - 1);
+}
+
 template <bool FromMemory, number T, std::integral Offset, std::integral Index, storable Value>
 [[gnu::noinline]] void sum_rows(std::span<const Offset> offsets, const Index* columns, const Value* values,
                                 const T* x, T* sums) {

@@ -51,6 +51,37 @@ struct sell {
       });
     }
 
+    template <number T, class Reader>
+    void add_transposed(index_range rows, index_range /*cols*/, const product<T> p, Reader read) const {
+      for (std::size_t place = rows.first; place < rows.last; place += height) {
+        const std::size_t slice = place / height;
+        const std::size_t top = place - place % window;
+        const auto weights =
+            place + height <= rows.last
+                ? p.alpha() * pack<T, height>::gather(p.x() + top, layout_.row_at.data() + place)
+                : pack<T, height>{};
+        const bool may_pad = place + height <= rows.last && detail::is_finite(weights.sum());
+        layout_.columns.with(place / window, [&](std::size_t base, const auto* columns) {
+          T* const y = p.y() + base;
+          const Value* const values = values_[slice];
+          columns += layout_.first_slot(slice);
+          for (std::size_t k = 0, end = may_pad ? layout_.width(slice) * height : 0; k < end; k += height) {
+            std::array<T, height> terms;
+            p.template prefetch<height * sizeof(Value)>(values + k);
+            (read.template lanes<height>(values + k) * weights).store(terms.data());
+#pragma GCC unroll 8
+            for (std::size_t lane = 0; lane < height; ++lane) y[columns[k + lane]] += terms[lane];
+          }
+          for (std::size_t lane = 0; !may_pad && lane < height; ++lane) {
+            const std::size_t i = top + layout_.row_at[place + lane];
+            for (std::size_t k = lane; k < layout_.lengths[i] * height; k += height)
+              y[columns[k]] += detail::times(read(values[k]), p.scale(p.x()[i]));
+          }
+        });
+      }
+      strays_.add_transposed(rows, p, read);
+    }
+
     template <class Visit>
     void visit_row(std::size_t i, Visit&& visit) const {
       const std::size_t place = i - i % window + layout_.place_of[i];

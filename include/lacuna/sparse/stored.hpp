@@ -32,6 +32,16 @@ class column_reach {
     }
   }
 
+  /// Columns that hold all entries of `rows`.
+  [[nodiscard]] index_range of(index_range rows) const {
+    index_range used{max_local_size, 0};
+    for (std::size_t t = rows.first / tile; t < divide_up(rows.last, tile); ++t) {
+      if (!tiles_[t].empty())
+        used = {std::min(used.first, tiles_[t].first), std::max(used.last, tiles_[t].last)};
+    }
+    return used.last == 0 ? index_range{} : used;
+  }
+
   [[nodiscard]] std::size_t bytes() const { return bytes_of(tiles_); }
 
  private:
@@ -73,6 +83,30 @@ class stored {
         });
       }
     });
+  }
+
+  /// Adds the share of `rows` to a product with the transpose. `cols` covers `columns_of(rows)`, and `read`
+  /// is a `value_reader`.
+  template <number T, class Reader>
+  void add_transposed(index_range rows, index_range cols, const product<T> p, Reader read) const {
+    const auto add = [p, read](std::size_t i, std::size_t j, const auto& value) {
+      p.y()[j] += times(read(value), p.scale(p.x()[i]));
+    };
+    dispatch([&]<class Chosen>(const Chosen& s) {
+      if constexpr (requires { s.add_transposed(rows, cols, p, read); }) {
+        s.add_transposed(rows, cols, p, read);
+      } else if constexpr (row_storage<Chosen>) {
+        visit_rows(s, rows, everything, add);
+      } else {
+        s.visit_block(rows, cols, add);
+      }
+    });
+  }
+
+  /// Whole granules of columns that hold all entries of `rows`.
+  [[nodiscard]] index_range columns_of(index_range rows) const {
+    const index_range used = reach_.of(rows);
+    return {used.first / granule() * granule(), round_up(used.last, granule())};
   }
 
   /// Calls `visit(row, column, value)` on each entry in a rectangle, in an order that never varies.

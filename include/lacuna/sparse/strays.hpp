@@ -59,6 +59,15 @@ class strays {
     }
   }
 
+  template <number T, class Reader>
+  void add_transposed(index_range rows, const product<T> p, Reader read) const {
+    for (std::size_t r = first_from(rows.first); r < rows_.size() && rows_[r].row < rows.last; ++r) {
+      const index_range at = entries_of(r);
+      scatter_row(columns_.data() + at.first, values_.data() + at.first, at.size(),
+                  p.scale(p.x()[rows_[r].row]), p.y(), read);
+    }
+  }
+
   template <class Visit>
   void visit_row(std::size_t i, Visit& visit) const {
     if (rows_.empty()) return;

@@ -1,6 +1,7 @@
 // Multiples and sums of matrices.
 #pragma once
 
+#include <array>
 #include <utility>
 
 #include <lacuna/sparse/operands.hpp>
@@ -22,12 +23,23 @@ void zip_row(const compressed_rows<T>& a, const compressed_rows<T>& b, std::size
   }
 }
 
+/// Not inlined, so that all products round alike and none is fused with an addition.
+template <number T>
+[[gnu::noinline]] void scale_values(const T alpha, std::span<T> values) {
+  if (alpha == T(1)) return;
+  if constexpr (complex_number<T>) {
+    for (T& value : values) value = times(alpha, value);
+  } else {
+    for_each_lanes<T>({0, values.size()},
+                      [=, v = vector_ref{values.data()}](auto k) { v[k] = alpha * v[k]; });
+  }
+}
+
 /// alpha a.
 template <number T>
 compressed_rows<T> scale_rows(const T& alpha, compressed_rows<T> a, std::size_t threads) {
-  if (alpha == T(1)) return a;
   for_each_share(a.entries(), parts_for(a.entries(), threads), [&](std::size_t, index_range share) {
-    for (std::size_t k = share.first; k < share.last; ++k) a.values[k] = times(alpha, a.values[k]);
+    scale_values(alpha, std::span(a.values).subspan(share.first, share.size()));
   });
   return a;
 }
@@ -53,6 +65,32 @@ compressed_rows<T> add_rows(const compressed_rows<T>& a, const compressed_rows<T
   return out;
 }
 
+template <class First, class... Others>
+concept all_same = (std::same_as<First, Others> && ...);
+
+/// Whether alpha a + beta b can be `add_in_place` on a copy of `a`.
+template <number T>
+bool adds_in_place(const matrix<csr, T>& a, const matrix<csr, T>& b, const matrix_options& options) {
+  return options.drop_tolerance == 0 && a.cols() == b.cols() && a.storage().has_pattern(b.storage());
+}
+
+/// a = alpha a + beta b, on one pattern.
+template <number T>
+void add_in_place(const T& alpha, matrix<csr, T>& a, const T& beta, const matrix<csr, T>& b) {
+  for_each_chunk(a.entries(), a.threads(), [&](std::size_t, index_range chunk) {
+    const std::span<T> sums = a.values_in_place().subspan(chunk.first, chunk.size());
+    const T* terms = b.storage().values().data() + chunk.first;
+    std::array<T, chunk_rows> scaled;
+    scale_values(alpha, sums);
+    if (beta != T(1)) {
+      scale_values(beta, std::span(scaled.data(), std::copy_n(terms, chunk.size(), scaled.data())));
+      terms = scaled.data();
+    }
+    for_each_lanes<T>({0, chunk.size()},
+                      [to = vector_ref{sums.data()}, from = vector_ref{terms}](auto k) { to[k] += from[k]; });
+  });
+}
+
 }  // namespace detail
 
 /// alpha a, as a new matrix in `Format` and `Precision` (by default the type that `a` computes in).
@@ -69,6 +107,14 @@ template <storage_format Format = csr, class Precision = void, sparse_matrix A, 
                        const B& b, const matrix_options& options = {}) {
   using T = common_value_t<A, B>;
   const std::size_t threads = detail::threads_for(a, options);
+  using result = decltype(detail::result_matrix<Format, Precision>(compressed_rows<T>{}, a, options));
+  if constexpr (detail::all_same<matrix<csr, T>, A, B, result>) {
+    if (detail::adds_in_place(a, b, options)) {
+      result out(a, detail::with_threads_of(a, options));
+      detail::add_in_place(alpha, out, beta, b);
+      return out;
+    }
+  }
   auto rows = detail::add_rows(detail::scale_rows(alpha, detail::rows_as<T>(a), threads),
                                detail::scale_rows(beta, detail::rows_as<T>(b), threads), threads);
   return detail::result_matrix<Format, Precision>(std::move(rows), a, options);

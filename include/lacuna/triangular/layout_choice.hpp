@@ -40,14 +40,17 @@ struct layout_choice {
 
  private:
   static bool mostly_repeats(const sparsity& a) {
-    std::size_t found = 0;
+    buffer<local_index> reaches;  // from the diagonal to the last entry, modulo 2^32
     const std::size_t samples = for_each_sample(a.rows, [&](std::size_t i) {
       const auto is_near = [i](std::size_t j) {
         return std::max(i, j) - std::min(i, j) - 2 < row_runs::chunk - 2;
       };
-      if (i != 0 && row_runs::repeats(a, i) && std::ranges::none_of(a.columns_of(i), is_near)) ++found;
+      if (i != 0 && row_runs::repeats(a, i) && std::ranges::none_of(a.columns_of(i), is_near))
+        reaches.push_back(a.row(i).empty() ? 0 : a.columns_of(i).back() - to_local(i));
     });
-    return 3 * found > 2 * samples;
+    if (3 * reaches.size() <= 2 * samples) return false;
+    sort_tail(reaches);
+    return (reaches.size() - std::ranges::unique(reaches).size()) * a.rows <= 2 * a.entries();
   }
 };
 
