@@ -15,7 +15,7 @@ namespace lacuna::inline LACUNA_ABI::detail {
 
 /// Two products with scrambled vectors give the size of each row, so that neither a penalty of 1e30 nor a
 /// tiny block can hide the other rows. All is collective.
-template <assembled_operator A>
+template <linear_operator A>
 class probe {
   using T = value_t<A>;
   using real_type = real_t<T>;
@@ -63,7 +63,9 @@ class probe {
 
   /// Whether a step of Jacobi shrinks the smoothest error by a twentieth, on average over a sample of rows.
   /// No factorisation then repays its set-up. It must follow `seems_elliptic`.
-  [[nodiscard]] bool seems_dominant() const {
+  [[nodiscard]] bool seems_dominant() const
+    requires assembled_operator<A>
+  {
     std::array<double, 2> sum_and_count{};
     for_each_sample(home_.size(), [&](std::size_t i) {
       const T diagonal = a_->local().at(i, i);
