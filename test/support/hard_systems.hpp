@@ -64,7 +64,7 @@ class hard_systems {
   }
 
   void check_thin_reservoir() {
-    const entries a = lacuna::gallery::reservoir4_thin(8);
+    const entries a = lacuna::gallery::reservoir4_thin(12);
     method_ = "automatic";
     const lacuna::result r = solve(a, doubles(a.rows(), 1));
     CHECK(r.converged());

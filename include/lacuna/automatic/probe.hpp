@@ -61,20 +61,19 @@ class probe {
     return 4 * rows_above(convert<real_type>(2e-3)) < 3 * home_.global_size();
   }
 
-  /// Whether a step of Jacobi shrinks the smoothest error by a twentieth, on average over a sample of rows.
-  /// No factorisation then repays its set-up. It must follow `seems_elliptic`.
+  /// Whether a step of Jacobi shrinks the smoothest error by 4% in seven rows of eight, in a sample. No
+  /// factorisation then repays its set-up. It must follow `seems_elliptic`.
   [[nodiscard]] bool seems_dominant() const
     requires assembled_operator<A>
   {
-    std::array<double, 2> sum_and_count{};
-    for_each_sample(home_.size(), [&](std::size_t i) {
+    std::size_t slow = 0;
+    const std::size_t samples = for_each_sample(home_.size(), [&](std::size_t i) {
       const T diagonal = a_->local().at(i, i);
-      sum_and_count[0] +=
-          diagonal == T(0) ? HUGE_VAL : convert<double>(magnitude(T(1) - image_[i] / diagonal));
-      sum_and_count[1] += 1;
+      slow += magnitude(diagonal - image_[i]) < convert<real_type>(0.96) * magnitude(diagonal) ? 0U : 1U;
     });
-    home_.sum(std::span<double>(sum_and_count));
-    return sum_and_count[0] < 0.95 * sum_and_count[1];
+    std::array totals{slow, samples};
+    home_.sum(std::span<std::size_t>(totals));
+    return 8 * totals[0] < totals[1];
   }
 
   /// It must follow `seems_elliptic`.

@@ -60,6 +60,14 @@ class product {
   }
   [[nodiscard]] bool needs_full_ghosts() const { return full_ghosts_; }
 
+  /// The same product, whose bits must not depend on the number of threads, or else may.
+  [[nodiscard]] product reproducibly(bool wanted) const {
+    product marked = *this;
+    marked.reproducible_ = wanted;
+    return marked;
+  }
+  [[nodiscard]] bool is_reproducible() const { return reproducible_; }
+
   /// Asks for the `Bytes` that lie `distance` past `at`, unless the operands are in cache anyway.
   template <std::size_t Bytes = detail::cache_line>
   [[gnu::always_inline]] void prefetch(const void* at,
@@ -121,6 +129,7 @@ class product {
   bool scaled_ = false;
   bool far_ = false;
   bool full_ghosts_ = false;
+  bool reproducible_ = false;
 };
 
 /// Vector work fused into a product. It is called once for each chunk of rows of y, as soon as they are

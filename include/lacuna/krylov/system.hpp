@@ -81,7 +81,9 @@ class krylov_system : public vector_passes<T, Space> {
   }
 
   /// y = A^H x.
-  void multiply_adjoint(vec x, vec y) const { a_->apply_adjoint({gain_, x.data, T(0), nullptr, y.data}); }
+  void multiply_adjoint(vec x, vec y) const {
+    a_->apply_adjoint(product<T>(gain_, x.data, T(0), nullptr, y.data).reproducibly(a_->range.is_exact()));
+  }
 
   /// A null space counts as a preconditioner, since it is projected out of each z.
   [[nodiscard]] bool is_preconditioned() const { return m_.apply != nullptr || null_ != nullptr; }

@@ -38,7 +38,7 @@ class transposed_product {
 
   template <class Stored, class Reader>
   void run(const Stored& a, index_range rows, const product<T>& p, Reader read) const {
-    if (shares_.empty()) {
+    if (shares_.empty() || p.is_reproducible()) {
       p.clear({0, cols_});
       return a.add_transposed(rows, {0, cols_}, p, read);
     }
