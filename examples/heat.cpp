@@ -1,5 +1,7 @@
 // The heat equation u_t = u_xx + u_yy on the unit square, with u = sin(pi x) sin(pi y) at first and 0 on the
 // boundary. Forward in time and centred in space, with dt = h^2 / 4, up to t = 0.1.
+//
+//   mpiexec -n 2 heat [POLICY [LARGEST_M [PICTURE.svg]]]
 #include <numbers>
 
 #include "grid_study.hpp"

@@ -1,5 +1,7 @@
 // What does a lower precision cost in accuracy, and what does refinement win back? Solves one system with its
 // factors stored in f64, f32, f16 and bf16, and prints a Markdown table.
+//
+//   precision_study MATRIX [OPTION...]      --help lists them
 #include <chrono>
 #include <cmath>
 #include <cstdio>

@@ -1,5 +1,7 @@
 // The transport equation u_t = 0.2 u_x + 0.3 u_y on the unit square, with u = sin(x y) at first and exact
 // values on the sides x = 1 and y = 1. Forward in time and space, with dt = h, up to t = 1.
+//
+//   mpiexec -n 2 transport [POLICY [LARGEST_M [PICTURE.svg]]]
 #include "grid_study.hpp"
 
 namespace {

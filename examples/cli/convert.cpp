@@ -30,8 +30,7 @@ std::optional<mtx::symmetry> asked_symmetry(const job& work) {
 template <class T>
 mtx::symmetry kept_symmetry(mtx::symmetry given, const lc::compressed_rows<T>& a) {
   for (std::size_t i = 0; given == mtx::symmetry::skew_symmetric && i < a.rows; ++i) {
-    if (std::binary_search(a.columns.data() + a.offsets[i], a.columns.data() + a.offsets[i + 1], i))
-      return mtx::symmetry::general;
+    if (a.find(i, i)) return mtx::symmetry::general;
   }
   return given;
 }

@@ -21,11 +21,7 @@ double job::seconds() const {
 }
 
 void job::require_memory(double bytes, const std::string& what) const {
-  MPI_Comm machine = MPI_COMM_NULL;
-  int neighbours = 1;
-  MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
-  MPI_Comm_size(machine, &neighbours);
-  MPI_Comm_free(&machine);
+  const auto neighbours = static_cast<double>(lc::detail::ask_mpi(MPI_Comm_size, world.context().node()));
   world.agree(
       [&] { lc::detail::require_memory(bytes * neighbours / static_cast<double>(world.size()), what); });
 }

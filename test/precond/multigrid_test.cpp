@@ -189,8 +189,16 @@ TEST_CASE("superlu solves real and complex systems, and names a singular row") {
   const auto check = [&]<class T>(const lc::triplets<T>& entries) {
     const std::vector<T> b = support::narrowed<T>(support::right_hand_side(60, true));
     std::vector<T> x(60);
-    lc::superlu(lc::matrix<lc::csr, T>(entries)).solve(b, x);
+    const auto factors = lc::superlu(lc::matrix<lc::csr, T>(entries));
+    factors.solve(b, x);
     CHECK(support::relative_residual(entries, b, x) < 1e-14);
+    for (const bool conjugated : {false, true}) {
+      lc::triplets<T> mirrored(60, 60);
+      for (const auto& [i, j, value] : entries)
+        mirrored.add(j, i, lc::detail::conjugate_if(conjugated, value));
+      factors.apply_transposed(b, x, conjugated);
+      CHECK(support::relative_residual(mirrored, b, x) < 1e-14);
+    }
   };
   check(support::narrowed<double>(a));
   check(support::narrowed<std::complex<double>>(a));

@@ -143,8 +143,9 @@ class hard_systems {
         {{9, -9, 0, 0, 0}, {-9, 17, -8, 0, 0}, {0, -8, 11, -3, 0}, {0, 0, -3, 11, -8}, {0, 0, 0, -8, 8}});
     CHECK_FALSE(solve(chain, {1, 0, 0, 0, 0}).converged());
     CHECK_FALSE(solve(written({{-4, -1, 2}, {-2, 12, 1}, {0, 15, 0}}), {1, 0, -1}).converged());
-    // For this guess, the 1 in the first row is lost beside the large terms.
+    // For these guesses, the middle of the first row is lost beside the large terms.
     CHECK_FALSE(solve(written({{1, 1, -1}, {0, 1, 0}, {1, 0, -1}}), {0, 1, 0}, {1e77, 1, 1e77}).converged());
+    CHECK_FALSE(solve(written({{1, 5e-8, -1}, {0, 1, 0}, {1, 0, -1}}), {0, 1, 0}, {1e9, 1, 1e9}).converged());
   }
 
   void breakdowns() {

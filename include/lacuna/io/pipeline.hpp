@@ -2,7 +2,6 @@
 #pragma once
 
 #include <condition_variable>
-#include <exception>
 #include <mutex>
 #include <utility>
 #include <vector>
@@ -29,7 +28,7 @@ class pipeline {
   void run(const stages& job) {
     for_each_part(threads_, [&](std::size_t /*thread*/) {
       for (std::size_t slot = 0; fetch_next(job, slot);) {
-        if (!slots_[slot].failure) attempt(slot, [&] { job.work(slot); });
+        if (!slots_[slot].failure) slots_[slot].failure.attempt([&] { job.work(slot); });
         commit_ready(job, slot);
       }
     });
@@ -38,23 +37,15 @@ class pipeline {
  private:
   struct slot_state {
     bool ready = false;
-    std::exception_ptr failure;
+    held_failure failure;
   };
-
-  void attempt(std::size_t slot, function_ref<void()> stage) {
-    try {
-      stage();
-    } catch (...) {
-      slots_[slot].failure = std::current_exception();
-    }
-  }
 
   bool fetch_next(const stages& job, std::size_t& slot) {
     const std::lock_guard turn(fetch_mutex_);
     if (exhausted_ || !wait_for_slot()) return false;
     slot = fetched_++ % slots();
     exhausted_ = true;
-    attempt(slot, [&] { exhausted_ = !job.fetch(slot); });
+    slots_[slot].failure.attempt([&] { exhausted_ = !job.fetch(slot); });
     return !exhausted_ || slots_[slot].failure;
   }
 
@@ -71,11 +62,11 @@ class pipeline {
     while (std::exchange(slots_[committed_ % slots()].ready, false)) {
       const std::size_t oldest = committed_ % slots();
       lock.unlock();
-      if (!slots_[oldest].failure) attempt(oldest, [&] { job.commit(oldest); });
+      if (!slots_[oldest].failure) slots_[oldest].failure.attempt([&] { job.commit(oldest); });
       lock.lock();
       slot_freed_.notify_all();
       failed_ = static_cast<bool>(slots_[oldest].failure);
-      if (failed_) std::rethrow_exception(slots_[oldest].failure);
+      if (failed_) slots_[oldest].failure.rethrow();
       ++committed_;
     }
   }

@@ -75,8 +75,7 @@ class master_exchange : public whole_vector_exchange {
 namespace comm {
 
 /// The slices go to the rank `Master`, which may be a server that owns no rows. It broadcasts the whole
-/// vector
-/// (`payload::slices`), or serves each rank what that needs.
+/// vector (`payload::slices`), or serves each rank what that needs.
 template <payload Sends = payload::automatic, std::size_t Master = 0>
 struct basic_master : detail::variant_of<detail::master_exchange, Sends, Master> {};
 

@@ -43,9 +43,6 @@ class distributed_reader {
 
   [[nodiscard]] const file_header& header() const { return header_; }
 
-  /// Whether each rank reads its own share.
-  [[nodiscard]] bool is_shared() const { return is_shared_; }
-
   /// Rank 0's reader of the whole file, to use instead of the members below. Null on the other ranks.
   [[nodiscard]] matrix_reader* whole() const { return whole_.get(); }
 
