@@ -71,7 +71,7 @@ class row_elimination {
       const F weight = w[above];
       left[k] = convert<storage_t<Precision>>(times(weight, pivot_row[0]));
       if (!job_.diagonal_only && is_worth_walking(length, row.size() - k)) [[likely]] {
-        for (std::size_t m = 1; m < length; ++m) w[targets[m]] -= times(weight, pivot_row[m]);
+        scatter_row(targets + 1, pivot_row + 1, length - 1, -weight, w, value_reader<F, false>{});
         continue;
       }
       const std::size_t middle = row.first + left.size();

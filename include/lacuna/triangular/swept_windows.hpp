@@ -1,6 +1,7 @@
 // A triangle stored by rows that are sorted within windows, for patterns without structure.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -36,7 +37,7 @@ class swept_windows {
     };
     std::atomic<bool> fits = true;
     for_each_window([&](std::size_t w) {
-      if (sort_window(a, w) > 0xffff) fits = false;
+      if ((shape.side == lower ? sort_window<lower>(a, w) : sort_window<upper>(a, w)) > 0xffff) fits = false;
     });
     counts_to_offsets(starts_);
     values_.resize(starts_.back());
@@ -118,46 +119,64 @@ class swept_windows {
   }
 
   /// Leaves the rows' lengths in `starts_`, and returns how far the window's columns reach past its base.
+  template <triangle Side>
   std::size_t sort_window(const sparsity& a, std::size_t w) {
-    constexpr std::size_t lengths = 32;  // longer rows are not told apart
     const index_range rows = rows_of(w);
-    std::vector<local_index> keys(rows.size() + 1);  // level and length; the last stands for other windows
-    std::vector<local_index> counts(rows.size());
-    std::size_t left = rows.first;
-    std::size_t right = rows.first;
-    for (std::size_t step = 0; step < rows.size(); ++step) {
-      const std::size_t i = swept(shape_.side, rows, step);
-      const index_range row = needed_entries(a, shape_.side, i);
-      std::size_t deepest = 0;
-      for (std::size_t k = row.first; k < row.last; ++k)
-        deepest = std::max<std::size_t>(deepest, keys[std::min(a.columns[k] - rows.first, rows.size())]);
-      keys[i - rows.first] = to_local((deepest / lengths + 1) * lengths + std::min(row.size(), lengths - 1));
-      counts[i - rows.first] = to_local(row.size());
-      if (row.empty()) continue;
-      left = std::min<std::size_t>(left, a.columns[row.first]);
-      right = std::max<std::size_t>(right, a.columns[row.last - 1]);
+    const std::size_t size = rows.size();
+    std::array<local_index, window + 1> keys;  // at first the levels; the last stands for other windows
+    std::array<local_index, window> lengths;
+    keys[size] = 0;
+    const local_index* const columns = a.columns.data();
+    index_range used{rows.first, rows.first};
+    local_index levels = 0;
+    local_index longest = 0;
+    for (std::size_t step = 0; step < size; ++step) {
+      const std::size_t i = swept(Side, rows, step);
+      const index_range row = a.row(i);
+      local_index level = 0;
+      local_index length = 0;
+      for (; length < row.size(); ++length) {
+        const std::size_t j = columns[swept(Side, row, length)];
+        if (Side == lower ? j >= i : j <= i) break;
+        level = std::max(level, keys[std::min(j - rows.first, size)]);
+      }
+      levels = std::max(levels, keys[i - rows.first] = level + 1);
+      longest = std::max(longest, lengths[i - rows.first] = length);
+      if (Side == lower && length != 0) used.first = std::min<std::size_t>(used.first, columns[row.first]);
+      if (Side == upper && length != 0) used.last = std::max<std::size_t>(used.last, columns[row.last - 1]);
     }
-    std::vector<local_index> next(std::ranges::max(keys) + 2);
-    for (std::size_t r = 0; r < rows.size(); ++r) ++next[keys[r] + 1];
+    // Lengths are told apart as far as the counters stay about as few as the rows.
+    const local_index classes = std::min({longest + 1, local_index{32}, to_local(4 * size / levels)});
+    std::vector<local_index> next(levels * classes + 1);
+    for (std::size_t r = 0; r < size; ++r) {
+      keys[r] = (keys[r] - 1) * classes + std::min(lengths[r], classes - 1);
+      ++next[keys[r] + 1];
+    }
     counts_to_offsets(next);
-    for (std::size_t step = 0; step < rows.size(); ++step) {
-      const std::size_t r = swept(shape_.side, {0, rows.size()}, step);
-      const std::size_t at = swept(shape_.side, rows, next[keys[r]]++);
+    for (std::size_t step = 0; step < size; ++step) {
+      const std::size_t r = swept(Side, {0, size}, step);
+      const std::size_t at = swept(Side, rows, next[keys[r]]++);
       row_at_[at] = static_cast<std::uint16_t>(r);
       place_of_[rows.first + r] = static_cast<std::uint16_t>(at - rows.first);
-      starts_[at + 1] = counts[r];
+      starts_[at + 1] = lengths[r];
     }
-    bases_[w] = left;
-    return right - left;
+    bases_[w] = used.first;
+    return std::max(used.last, rows.last - 1) - used.first;
   }
 
+  // In the sorted order, in which the lengths can be predicted.
   template <class Index>
-  void copy_columns(const sparsity& a, std::size_t w, buffer<Index>& to) {
-    for (std::size_t i = first_row(w); i < first_row(w + 1); ++i) {
-      const index_range row{starts_[place(i)], starts_[place(i) + 1]};
-      const std::size_t from = shape_.side == lower ? a.offsets[i] : a.offsets[i + 1] - row.size();
-      for (std::size_t k = 0; k < row.size(); ++k)
-        to[row.first + k] = static_cast<Index>(a.columns[from + k] - bases_[w]);
+  void copy_columns(const sparsity& a, std::size_t w, buffer<Index>& all) {
+    const index_range rows = rows_of(w);
+    const local_index* const edges = a.offsets.data() + rows.first + (shape_.side == lower ? 0 : 1);
+    const std::size_t base = bases_[w];
+    Index* to = all.data() + starts_[rows.first];
+    for (std::size_t at = rows.first; at < rows.last; ++at) {
+      const std::size_t length = starts_[at + 1] - starts_[at];
+      const local_index* const from =
+          a.columns.data() + edges[row_at_[at]] - (shape_.side == lower ? 0 : length);
+      transform_n(from, length, to, [base](local_index j) { return static_cast<Index>(j - base); });
+      to += length;
     }
   }
 
@@ -182,6 +201,13 @@ class swept_windows {
       return times(pack<T, 1>::load(values + k).value, convert<T>(x[columns[k]]));
     };
     std::size_t done = 0;
+    if constexpr (std::same_as<V, T> && std::integral<Length>) {
+      if (length >= 12) {
+        done = length / 4 * 4 - 4;
+        const std::size_t far = Side == lower ? 0 : length - done;
+        sum -= row_sum<false>(columns + far, values + far, done, x);
+      }
+    }
     if ((length & 1U) != 0) sum -= term(done++);
     if ((length & 2U) != 0) {
       sum = sum - term(done) - term(done + 1);
