@@ -25,6 +25,13 @@ mpi_flags() {
   echo "-DMPICH_SKIP_MPICXX $(system_flags mpich)"
 }
 
+# Sets the environment for ThreadSanitizer. clang's OpenMP runtime is not instrumented, and tells it of barriers and
+# tasks through the Archer tool; with g++'s runtime it would report races that are none.
+watch_threads() {
+  OMP_TOOL_LIBRARIES=$(clang++-16 -print-resource-dir)/../../libarcher.so
+  export OMP_TOOL_LIBRARIES TSAN_OPTIONS="ignore_noninstrumented_modules=1 halt_on_error=1"
+}
+
 # Runs each line of the input as a command, one per core, and fails at the end if any did.
 # xargs would join a line that ends in a blank to the next.
 run_lines() {

@@ -3,11 +3,13 @@ serial_tests = {
   'solvers': files(
     'triangular/schedules_test.cpp',
     'triangular/triangular_test.cpp',
+    'krylov/decisions_test.cpp',
     'krylov/endings_test.cpp',
     'krylov/features_test.cpp',
     'krylov/methods_test.cpp',
     'krylov/precisions_test.cpp',
     'krylov/ranges_test.cpp',
+    'precond/conjugates_test.cpp',
     'precond/methods_test.cpp',
     'precond/multigrid_test.cpp',
     'precond/preconditioners_test.cpp',
@@ -87,6 +89,7 @@ serial_main = static_library('serial_main', 'support/serial_main.cpp', link_with
 
 # A program's tests are one translation unit, and one target compiles them all over one precompiled header.
 harness_test = files('support/harness_test.cpp')
+unite = find_program('support/unite')
 units = {}
 # This one defines what a header declares, so it cannot go into a namespace of its own.
 properties = files('sparse/properties.cpp')
@@ -95,12 +98,13 @@ foreach name, sources : (mpi_dep.found() ? {'mpi': mpi_tests + harness_test} : {
   unit = custom_target(
     input: sources,
     output: name + '_tests.cpp',
-    command: [find_program('support/unite'), '@INPUT@'],
+    command: [unite, '@INPUT@'],
     capture: true,
   )
   units += {name: unit}
   all_tests += unit
 endforeach
+optimised = ['optimization=' + (get_option('optimization') == '0' ? '0' : '1')]
 # -O1 compiles faster. With this flag g++ still fuses multiplies and adds, so it rounds as a user's -O2 does.
 fusing = cpp.get_supported_arguments('-fexpensive-optimizations')
 # g++ 12 warns of its own AVX-512 intrinsics wherever Eigen uses them.
@@ -114,7 +118,7 @@ cases = static_library('cases', all_tests,
   cpp_args: program_args + fusing + quiet + adapters + ['-D_GLIBCXX_ASSERTIONS'],
   cpp_pch: 'support/precompiled.hpp',
   dependencies: [lacuna_dep, lacuna_mpi_dep, catch2_dep, eigen_dep],
-  override_options: ['optimization=1'],
+  override_options: optimised,
 )
 
 foreach name : serial_tests.keys()
@@ -126,6 +130,13 @@ foreach name : serial_tests.keys()
   # The tests use more threads than there are cores, where spinning would take turns from the working ones.
   test(name, program, env: {'OMP_WAIT_POLICY': 'passive'}, timeout: 120)
 endforeach
+
+executable('planted_faults', 'support/planted_faults.cpp',
+  build_by_default: false,
+  cpp_args: program_args,
+  dependencies: [lacuna_dep, catch2_dep],
+  link_with: serial_main,
+)
 
 # The command that compiles link_first.cpp also serves the wrong policies and the manual's snippets.
 link_test = executable('link_test', 'usage/link_first.cpp', 'usage/link_second.cpp', 'usage/link_other.cpp',
@@ -154,7 +165,10 @@ if not mpi_dep.found()
   subdir_done()
 endif
 
-mpi_main = static_library('mpi_main', 'support/mpi_main.cpp', dependencies: lacuna_mpi_dep, link_with: runner)
+mpi_main = static_library('mpi_main', 'support/mpi_main.cpp', 'support/mpi_calls.cpp',
+  dependencies: lacuna_mpi_dep,
+  link_with: runner,
+)
 
 program = executable('mpi_tests',
   objects: cases.extract_objects(units['mpi']),
@@ -173,12 +187,18 @@ foreach ranks, only : {'1': [], '2': [], '3': [], '4': [], '7': ['[policies]']}
 endforeach
 
 # .ci/check-stress builds and runs this one.
-executable('stress_tests', 'stress/failures_test.cpp', 'stress/random_test.cpp',
+faults = custom_target(
+  input: ['stress/allocations_test.cpp', 'stress/disk_test.cpp', 'stress/endurance_test.cpp', 'stress/pivots_test.cpp'],
+  output: 'faults_tests.cpp',
+  command: [unite, '@INPUT@'],
+  capture: true,
+)
+executable('stress_tests', faults, 'stress/faulty_disk.cpp', 'stress/random_test.cpp',
   build_by_default: false,
-  cpp_args: program_args + ['-D_GLIBCXX_ASSERTIONS'],
+  cpp_args: program_args + adapters + ['-D_GLIBCXX_ASSERTIONS'],
   dependencies: [lacuna_mpi_dep, catch2_dep],
   link_with: mpi_main,
-  override_options: ['optimization=1'],
+  override_options: optimised,
 )
 
 test('harness', find_program('support/harness_test.sh'),

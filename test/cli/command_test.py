@@ -20,6 +20,7 @@ from reference import Matrix, column, default_rhs, dense, grid, parse, product, 
 from reference import relative_residual, text_of
 
 PROGRAM, LAUNCHER = os.path.abspath(sys.argv[1]), sys.argv[2]
+PATIENCE = int(os.environ.get("LACUNA_TEST_PATIENCE", 1))
 BANNER = "%%MatrixMarket matrix coordinate real general\n"
 FORMATS = "coo csr csc bcsr bcsr2 bcsr3 diag sell symmetric symmetric-diag".split()
 SYMMETRIC = grid(7, diagonal=4.1, lower=-0.9, upper=-0.9)
@@ -36,7 +37,7 @@ def launch(*words, ranks=1, env=None, **streams):
     start = [] if ranks == 1 else [LAUNCHER, "-n", str(ranks)]
     streams = {"input": "", "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **streams}
     env = {**os.environ, "OMP_NUM_THREADS": "1", **(env or {})}
-    return subprocess.run([*start, *words], env=env, timeout=30, encoding="utf-8", check=False, **streams)
+    return subprocess.run([*start, *words], env=env, timeout=30 * PATIENCE, encoding="utf-8", check=False, **streams)
 
 
 def small_integers(rows, cols, density=1.0, imaginary=0):

@@ -10,6 +10,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 FOLDER, LAUNCHER = Path(sys.argv[1]).resolve(), sys.argv[2]
+PATIENCE = int(os.environ.get("LACUNA_TEST_PATIENCE", 1))
 # Heat's are from the table in C. Rúa Álvarez's thesis (2007), and transport's from NumPy.
 HEAT = ["3.5243e-05", "8.8097e-06"]
 TRANSPORT = ["1.7998e-03", "9.1315e-04", "4.6017e-04", "2.3104e-04"]
@@ -18,7 +19,7 @@ TRANSPORT = ["1.7998e-03", "9.1315e-04", "4.6017e-04", "2.3104e-04"]
 def run(ranks, program, *words):
     command = [LAUNCHER, "-n", str(ranks), FOLDER / program, *words]
     env = {**os.environ, "OMP_NUM_THREADS": "1"}
-    return subprocess.run(command, env=env, timeout=60, encoding="utf-8", capture_output=True, check=False)
+    return subprocess.run(command, env=env, timeout=60 * PATIENCE, encoding="utf-8", capture_output=True, check=False)
 
 
 class Examples(unittest.TestCase):

@@ -56,13 +56,15 @@ TEST_CASE("a full disk or a crash leaves the older file intact") {
 
   const pid_t child = fork();
   if (child == 0) {
-    const small_disk disk([](int /*signal*/) { _exit(9); });
+    const rlimit no_core{};
+    setrlimit(RLIMIT_CORE, &no_core);
+    const small_disk disk(SIG_DFL);
     lc::write_matrix_market(file, entries, {.threads = 1});
     _exit(0);
   }
   int status = 0;
   REQUIRE(waitpid(child, &status, 0) == child);
-  CHECK(WEXITSTATUS(status) == 9);
+  CHECK(WTERMSIG(status) == SIGXFSZ);
   CHECK(contents(file) == "old");
 }
 

@@ -4,36 +4,18 @@
 #include <lacuna/sparse/csr.hpp>
 
 #include "io/fixtures.hpp"
+#include "mpi/common_folder.hpp"
 #include "mpi/ranks.hpp"
 
 namespace lc = lacuna;
 namespace fs = std::filesystem;
 using namespace fixtures;
+using ranks::common_folder;
 using ranks::world;
 
 namespace {
 
 using distributed = lc::distributed_matrix<lc::csr>;
-
-/// Rank 0's scratch folder.
-class common_folder {
- public:
-  common_folder() : path_(lc::detail::from_rank_0(world(), own_.path)) {}
-  ~common_folder() { world().barrier(); }
-
-  fs::path operator/(const std::string& name) const { return path_ / name; }
-
-  [[nodiscard]] fs::path holding(const std::string& bytes, const std::string& name = "file") const {
-    world().barrier();
-    if (ranks::rank() == 0) put(path_ / name, bytes);
-    world().barrier();
-    return path_ / name;
-  }
-
- private:
-  scratch_folder own_;
-  fs::path path_;
-};
 
 std::vector<double> summed(const lc::triplets<double>& mine) {
   std::vector<double> all = dense(mine);

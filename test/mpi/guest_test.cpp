@@ -8,21 +8,14 @@
 #include <lacuna/mpi/environment.hpp>
 
 #include "mpi/ranks.hpp"
+#include "support/mpi_calls.hpp"
 
 namespace lc = lacuna;
 using ranks::world;
 
 namespace {
 
-/// What the program has asked of MPI, counted through its profiling interface.
-struct {
-  int spinning_waits = 0;
-  int tests = 0;
-  int live_requests = 0;
-  int duplicates = 0;
-  int frees = 0;
-  int live_windows = 0;
-} calls;
+support::mpi_calls& calls = support::mpi_calls_so_far();
 
 using matrix = lc::distributed_matrix<lc::csr, double, lc::comm::named>;
 
@@ -51,58 +44,6 @@ std::size_t cores_of_job() {
 
 }  // namespace
 
-// NOLINTBEGIN(readability-identifier-naming, readability-inconsistent-declaration-parameter-name)
-extern "C" {
-int MPI_Wait(MPI_Request* request, MPI_Status* status) {
-  ++calls.spinning_waits;
-  return PMPI_Wait(request, status);
-}
-int MPI_Allreduce(const void* in, void* out, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm) {
-  ++calls.spinning_waits;
-  return PMPI_Allreduce(in, out, count, type, op, comm);
-}
-int MPI_Test(MPI_Request* request, int* done, MPI_Status* status) {
-  ++calls.tests;
-  return PMPI_Test(request, done, status);
-}
-int MPI_Send_init(const void* in, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm,
-                  MPI_Request* made) {
-  ++calls.live_requests;
-  return PMPI_Send_init(in, count, type, to, tag, comm, made);
-}
-int MPI_Recv_init(void* out, int count, MPI_Datatype type, int from, int tag, MPI_Comm comm,
-                  MPI_Request* made) {
-  ++calls.live_requests;
-  return PMPI_Recv_init(out, count, type, from, tag, comm, made);
-}
-int MPI_Request_free(MPI_Request* request) {
-  --calls.live_requests;
-  return PMPI_Request_free(request);
-}
-int MPI_Win_allocate(MPI_Aint size, int unit, MPI_Info info, MPI_Comm comm, void* memory, MPI_Win* made) {
-  ++calls.live_windows;
-  return PMPI_Win_allocate(size, unit, info, comm, memory, made);
-}
-int MPI_Win_allocate_shared(MPI_Aint size, int unit, MPI_Info info, MPI_Comm comm, void* memory,
-                            MPI_Win* made) {
-  ++calls.live_windows;
-  return PMPI_Win_allocate_shared(size, unit, info, comm, memory, made);
-}
-int MPI_Win_free(MPI_Win* window) {
-  --calls.live_windows;
-  return PMPI_Win_free(window);
-}
-int MPI_Comm_dup(MPI_Comm comm, MPI_Comm* copy) {
-  ++calls.duplicates;
-  return PMPI_Comm_dup(comm, copy);
-}
-int MPI_Comm_free(MPI_Comm* comm) {
-  ++calls.frees;
-  return PMPI_Comm_free(comm);
-}
-}
-// NOLINTEND(readability-identifier-naming, readability-inconsistent-declaration-parameter-name)
-
 TEST_CASE("threads default to the rank's share of the cores") {
   const matrix A(world(), shift(world()));
   const std::size_t share = std::max<std::size_t>(1, cores_of_job() / ranks::size());
@@ -129,8 +70,10 @@ TEST_CASE("waits yield when ranks outnumber cores, and spin when they do not") {
 // The run's exit code is the check.
 TEST_CASE("a matrix may be alive at MPI_Finalize") {
   static std::vector<matrix> survivors;
+  const int before = calls.requests;
   for (const char* comm : {"overlap", "window_put", "shared", "neighbor"})
     check_shifts(survivors.emplace_back(world(), shift(world()), lc::matrix_options{.comm = comm}));
+  calls.requests = before;  // theirs end with MPI itself, and are no leak
 }
 
 TEST_CASE("an environment leaves running an MPI that the application started") {
@@ -148,7 +91,7 @@ TEST_CASE("a matrix outlives the user's sub-communicator, whose handles the same
     return half;
   };
   MPI_Comm half = split();
-  const int windows = calls.live_windows;
+  const int windows = calls.windows;
   std::optional<matrix> A;
   A.emplace(lc::mpi::communicator(half), shift(lc::mpi::communicator(half)),
             lc::matrix_options{.comm = "window_get"});
@@ -156,22 +99,22 @@ TEST_CASE("a matrix outlives the user's sub-communicator, whose handles the same
   check_shifts(*A);
   const auto before = calls;
   A.reset();
-  CHECK(calls.frees == before.frees);
-  CHECK(calls.live_windows == windows + 1);
+  CHECK(calls.communicators == before.communicators);
+  CHECK(calls.windows == windows + 1);
   half = split();
   CHECK(lc::mpi::communicator(half).size() > 0);
-  CHECK(calls.live_windows == windows);
+  CHECK(calls.windows == windows);
   MPI_Comm_free(&half);
 }
 
 TEST_CASE("a window stays while any rank still has its matrix") {
   const matrix sweeper(world(), shift(world()), {.comm = "overlap"});
-  const int before = calls.live_windows;
+  const int before = calls.windows;
   std::optional<matrix> A(std::in_place, world(), shift(world()), lc::matrix_options{.comm = "shared"});
   for (const bool gone : {false, true}) {
     if (gone || !ranks::is_last()) A.reset();
     check_shifts(matrix(world(), shift(world()), {.comm = "overlap"}));
-    CHECK(calls.live_windows == before + (gone ? 0 : 1));
+    CHECK(calls.windows == before + (gone ? 0 : 1));
   }
 }
 
@@ -179,9 +122,9 @@ TEST_CASE("freeing a communicator frees the library's duplicate of it") {
   MPI_Comm users = MPI_COMM_NULL;
   MPI_Comm_dup(MPI_COMM_SELF, &users);
   CHECK(lc::mpi::communicator(users) == lc::mpi::communicator(users));
-  const int before = calls.frees;
+  const int before = calls.communicators;
   MPI_Comm_free(&users);
-  CHECK(calls.frees == before + 2);
+  CHECK(calls.communicators == before - 2);
 }
 
 TEST_CASE("no handles run out over 5,000 vectors, and more matrices than MPICH has communicators") {
@@ -192,9 +135,17 @@ TEST_CASE("no handles run out over 5,000 vectors, and more matrices than MPICH h
   const lc::triplets<double> mine = shift(world());
   for (int k = 0; k < 2'100; ++k) matrix(A.range_space(), mine, {.comm = k < 2'099 ? "shared" : "overlap"});
   CHECK(calls.duplicates == before.duplicates);
-  CHECK(calls.live_requests == before.live_requests);
-  CHECK(calls.live_windows == before.live_windows);
+  CHECK(calls.requests == before.requests);
+  CHECK(calls.windows == before.windows);
   check_shifts(A);
+}
+
+TEST_CASE("an update keeps the plan of the exchange") {
+  const int before = calls.graphs;
+  matrix A(world(), shift(world()), {.comm = "neighbor"});
+  A.update(shift(world()));
+  check_shifts(A);
+  CHECK(calls.graphs == before + 1);
 }
 
 TEST_CASE("two matrices whose tags coincide both work") {

@@ -3,6 +3,7 @@
 #include <lacuna/mpi.hpp>
 
 #include "mpi/ranks.hpp"
+#include "support/allocations.hpp"
 
 namespace lc = lacuna;
 using ranks::world;
@@ -74,12 +75,23 @@ TEST_CASE("schwarz is block Jacobi without overlap, gains from some, and is exac
   CHECK((ranks::size() == 1 ? two == 1 : 3 * two < 2 * none));
   auto M = lc::schwarz(A, with_lu, {.overlap = 1000});
   const matrix other(world(), ranks::dealt(lc::gallery::poisson7({4, 4, 30})));
-  CHECK(iterations(lc::gmres, A, M) == 1);
+  CHECK(support::relative_residual(a, ranks::collected(r), ranks::collected(applied(M, r))) < 1e-12);
   M.update(other);
   CHECK(iterations(lc::gmres, other, M) == 1);
   const matrix hollow(world(), ranks::dealt(support::written({{1, 0}, {0, 0}})));
   ranks::check_error<lc::numeric_error>([&] { lc::schwarz(hollow, with_ilu0); },
                                         {"zero pivot", "global row"});
+}
+
+TEST_CASE("cpr carries the pressures of other ranks into the second stage") {
+  // Each cell's second unknown depends on a far cell's pressure, which no rank's own factors can know.
+  lc::triplets<double> a(400, 400);
+  for (int i = 0; i < 400; ++i) a.add(i, i, 1);
+  for (int i = 0; i < 400; i += 2) a.add(i + 1, (i + 200) % 400, 1);
+  const matrix A(lc::partition::even(world(), 400, 2), ranks::dealt(a));
+  const vector r = scrambled(A, 1);
+  const vector z = applied(lc::cpr(A, {.block_size = 2}), r);
+  CHECK(support::relative_residual(a, ranks::collected(r), ranks::collected(z)) < 0.1);
 }
 
 TEST_CASE("a gathered preconditioner sees the whole matrix") {
@@ -123,4 +135,28 @@ TEST_CASE("solve says on every rank that a singular system has no solution") {
   const lc::result r = lc::solve(A, A.make_vector(1), x);
   CAPTURE(r.report);
   CHECK(r.status == lc::status::singular);
+}
+
+TEST_CASE("a rank with few rows holds little, however many the others have") {
+  if (ranks::size() == 1) return;
+  constexpr std::size_t few = 64;
+  const auto bytes_beside = [](std::size_t many) {
+    const std::size_t before = support::allocated_bytes();
+    const auto rows = lc::partition::from_local_size(world(), ranks::rank() == 0 ? many : few);
+    lc::triplets<double> mine(rows.global_size(), rows.global_size());
+    for (std::size_t i = rows.first(); i < rows.owned().last; ++i) {
+      const std::size_t next = (i + 1) % mine.rows();
+      mine.add_block({i, next}, {i, next}, {2, -1, -1, 2});
+    }
+    matrix A(rows, mine);
+    A.update(mine);
+    CHECK(iterations(lc::cg, A, lc::amg(A)) < 20);
+    CHECK(iterations(lc::gmres, A, lc::schwarz(A, with_ilu0)) < 20);
+    vector x = A.make_vector();
+    CHECK(lc::solve(A, scrambled(A, 1), x).converged());
+    return support::allocated_bytes() - before;
+  };
+  const std::size_t small = bytes_beside(40'000);
+  const std::size_t large = bytes_beside(120'000);
+  if (ranks::rank() != 0) CHECK(large < small + 80'000);
 }

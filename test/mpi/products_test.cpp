@@ -156,6 +156,19 @@ TEST_CASE("distributed products are exact under every policy", "[policies]") {
   check_products("a user's", products<lc::csr, double, late_receives>);
 }
 
+TEST_CASE("the policies that a timing chooses among give the same bits", "[policies]") {
+  question q = make_question(support::scattered(40, 40, 30), false, split::even);
+  for (wide_vector* v : {&q.x, &q.b}) {
+    for (wide& value : *v) value /= 7;
+  }
+  const answers expected = with_overlap(q);
+  for (const char* name :
+       {"automatic", "shared", "neighbor", "window_put", "window_get", "schedule", "allgather"}) {
+    CAPTURE(q.comm = name);
+    CHECK((by_name(q).y == expected.y));
+  }
+}
+
 TEST_CASE("distributed products are exact in every format") {
   check_products("coo", products<lc::coo>);
   check_products("bcsr", products<lc::bcsr<3>>);

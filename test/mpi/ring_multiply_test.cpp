@@ -204,6 +204,16 @@ TEST_CASE("column blocks multiply distributed vectors, also by their transpose")
   }
 }
 
+TEST_CASE("the adjoint of complex column blocks conjugates") {
+  using number = std::complex<double>;
+  lc::column_blocks<number> A(world(), 2, 5);
+  A.generate(
+      [](std::size_t i, std::size_t j) { return number(static_cast<double>(i), static_cast<double>(j)); });
+  auto x = A.make_domain_vector();
+  lc::multiply(lc::adjoint(A), A.make_range_vector(1), x);
+  CHECK(ranks::collected(x) == std::vector<number>{{1, 0}, {1, -2}, {1, -4}, {1, -6}, {1, -8}});
+}
+
 TEST_CASE("an entry that overflows on one rank is an error on all") {
   lc::column_blocks<in_float> A(world(), 5, 5);
   lc::column_blocks<in_float> C(world(), 5, 5);

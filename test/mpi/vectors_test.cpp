@@ -180,6 +180,17 @@ TEST_CASE("ghosts come from their owners, and sum back into them") {
               {"index 12 is out of range"});
 }
 
+TEST_CASE("ghost sums that round go in rank order") {
+  lc::distributed_vector<double> x(lc::partition::even(world(), 1).all_on(0));
+  lc::ghost_exchange<double> first(x.space(), {0});
+  const auto share_of = [](std::size_t rank) { return rank == 1 ? 0x1p53 : 1.0; };
+  first.update(x)[0] = ranks::rank() == 0 ? 0 : share_of(ranks::rank());
+  first.add_to(x);
+  double expected = 0;
+  for (std::size_t rank = 1; rank < ranks::size(); ++rank) expected += share_of(rank);
+  CHECK(ranks::collected(x) == doubles{expected});
+}
+
 TEST_CASE("narrow ghosts round to their type at any scale, in fewer bytes") {
   lc::distributed_vector<double> x(lc::partition::from_local_size(world(), 100));
   const std::size_t first = (x.first() + 100) % x.size();

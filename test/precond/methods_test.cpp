@@ -166,6 +166,11 @@ TEMPLATE_TEST_CASE("SSOR, block Jacobi and FSAI meet their formulas", "", double
     CHECK(distance(blocks, textbook::inverse(textbook::block_diagonal(a, block))) < 1e-14);
   }
   CHECK(distance(inverted<lc::fsai_method, TestType>(a), textbook::fsai_inverse(a)) < 1e-14);
+  // A short row whose small system must search a long one.
+  support::pattern shape = support::with_long_row({62, 62}, 60, 62);
+  shape.places.emplace_back(61, 0);
+  const dense hub(support::dominant(support::mirrored(shape), lc::complex_number<TestType>));
+  CHECK(distance(inverted<lc::fsai_method, TestType>(hub), textbook::fsai_inverse(hub)) < 1e-14);
   // On a full pattern it is exact, and with so weak a diagonal its small systems need their pivoting.
   dense full(6, 6);
   full.elements = support::right_hand_side(36, lc::complex_number<TestType>);

@@ -161,6 +161,16 @@ TEST_CASE("multigrid names what is wrong") {
   check_error<lc::numeric_error>([&] { applied(M, doubles(25)); }, {"last update failed"});
 }
 
+TEST_CASE("cpr is exact for a solution that is all pressure, if one level solves for that") {
+  const matrix A(
+      support::narrowed<double>(support::dominant(support::banded(60, 60, {-17, -1, 1, 2, 25}), false)));
+  doubles x = scrambled(60, 1);
+  for (std::size_t i = 0; i < 60; ++i) x[i] *= i % 3 == 1 ? 1 : 0;
+  doubles b(60);
+  lc::multiply(A, x, b);
+  CHECK_THAT(applied(lc::cpr(A, {.block_size = 3, .pressure = 1}), b), Catch::Approx(x).margin(1e-12));
+}
+
 TEST_CASE("cpr finds the pressure wherever it stands in the block, beside the wells") {
   constexpr std::size_t cell_rows = std::size_t{4} * 16 * 16 * 16;
   const auto thin = lc::gallery::reservoir4_thin(16);

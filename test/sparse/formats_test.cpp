@@ -216,25 +216,27 @@ TEST_CASE("a row of 17,000 entries wastes no memory and leaves the threads balan
 }
 
 TEST_CASE("products stay right for matrices that outgrow the cache, which take other paths") {
-  const auto check = [](const maker& f, std::size_t size) {
-    support::scalar_rows rows{{.rows = size, .cols = size + 4}};
+  const auto check = [](const maker& f, std::size_t size, std::size_t longest) {
+    support::scalar_rows rows{{.rows = size, .cols = size + longest}};
     const scalars x = support::exact_vector<scalar>(rows.cols);
     scalars expected(size);
     for (std::size_t i = 0; i < size; ++i) {
-      for (std::size_t k = 0; k < 3 + i % 2; ++k) {
+      for (std::size_t k = 0; k < (i % 4 == 3 ? longest : 3 + i % 2); ++k) {
         rows.columns.push_back(static_cast<lc::local_index>(i + k));
         rows.values.emplace_back(support::exact_value<double>(4 * i + k, 1));
-        expected[i] += rows.values.back() * x[i + k].real();
+        expected[i] += 2 * x[i + k].real() * rows.values.back();
       }
       rows.offsets.push_back(static_cast<lc::local_index>(rows.columns.size()));
     }
     scalars y(size, NAN);
-    f.make(rows, {.threads = 2})->multiply(side::plain, 1, x, 0, y);
+    f.make(rows, {.threads = 2})->multiply(side::plain, 2, x, 0, y);
     CAPTURE(f.name);
     CHECK((y == expected));
   };
   for (const maker& f : formats) {
-    if (!f.needs_symmetry()) check(f, f.name == "diag" ? 750'001 : 80'001);
+    if (f.needs_symmetry()) continue;
+    // Rows of 14 make 7.75 numbers a row, with x and y. Diagonals write past the cache only from 32 MB on.
+    f.name == "diag" ? check(f, 750'001, 4) : check(f, lc::detail::cached_numbers / 7 | 1U, 14);
   }
 }
 

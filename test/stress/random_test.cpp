@@ -20,12 +20,12 @@ class random_case {
   random_case(lc::mpi::communicator group, std::uint64_t seed) : group_(std::move(group)), random_(seed) {}
 
   template <class Format, class Precision>
-  void run() {
+  void multiply() {
     using T = lc::compute_t<Precision>;
     using reference = support::dense_reference<T>;
-    constexpr bool mirrors = std::same_as<Format, lc::symmetric<lc::csr>>;
+    constexpr bool mirrors = requires { typename Format::by_rows; };
     const support::pattern shape = draw_pattern(mirrors);
-    const auto kind = mirrors ? support::values::symmetric : static_cast<support::values>(below(4));
+    const auto kind = static_cast<support::values>(mirrors ? 1 + below(2) : below(4));
     const lc::partition rows = draw_partition(shape.rows);
     const lc::partition cols =
         mirrors || (shape.rows == shape.cols && below(2) == 0) ? rows : draw_partition(shape.cols);
@@ -44,6 +44,49 @@ class random_case {
     for (const auto& t : mine) values.push_back(t.value);
     below(2) == 0 ? A.update(mine) : lc::update_plan(A, mine).apply(values, A);
     check_products(A, reference(second));
+  }
+
+  /// A triangle, and then the whole, of a Hermitian matrix with a dominant diagonal.
+  template <class Format, class Precision>
+  void solve() {
+    using T = lc::compute_t<Precision>;
+    const auto entries = support::narrowed<T>(
+        support::dominant(draw_pattern(true), lc::complex_number<T>, support::values::hermitian, random_()));
+    const support::dense_reference<T> dense(entries);
+    const lc::partition rows = draw_partition(dense.rows);
+    const lc::matrix_options options{.threads = 1 + below(2), .max_fill = 1e6, .comm = draw_policy()};
+    const lc::distributed_matrix<Format, Precision, lc::comm::named> A(rows, share_of(entries), options);
+    const auto wanted = support::exact_vector<T>(dense.rows, random_());
+    const auto epsilon = static_cast<double>(std::numeric_limits<lc::real_t<T>>::epsilon());
+    const auto stored_epsilon =
+        static_cast<double>(std::numeric_limits<lc::real_t<lc::storage_t<Precision>>>::epsilon());
+    const lc::triangle side = below(2) == 0 ? lc::lower : lc::upper;
+    CAPTURE(dense.rows, entries.size(), options.comm, side == lc::lower);
+
+    auto half = dense;
+    for (const auto& t : entries) {
+      if (side == lc::lower ? t.col > t.row : t.col < t.row) half(t.row, t.col) = T(0);
+    }
+    auto x = ranks::spread(rows, half * wanted);
+    lc::distributed_triangular<Format, Precision, lc::comm::named>(A, side, lc::stored_diagonal, options)
+        .solve(x, x);
+    CHECK(support::relative_distance(support::widened(ranks::collected(x)), support::widened(wanted)) <=
+          100 * stored_epsilon);
+
+    const std::array<lc::any_reduction, 4> reductions{lc::reduce::allreduce{}, lc::reduce::master{},
+                                                      lc::reduce::ring{}, lc::reduce::reproducible{}};
+    const lc::solve_options asked{
+        .rtol = 1000 * epsilon, .zero_guess = true, .reduction = reductions.at(below(4))};
+    const std::vector<T> b = dense * wanted;
+    const auto check_method = [&](const auto& method) {
+      CHECK(method(A, ranks::spread(A.range_space(), b), x, lc::jacobi(A), asked).converged());
+    };
+    const std::size_t method = below(3);
+    CAPTURE(method);
+    if (method == 0) check_method(lc::cg);
+    if (method == 1) check_method(lc::gmres);
+    if (method == 2) check_method(lc::bicgstab);
+    CHECK(support::relative_residual(entries, b, ranks::collected(x)) <= 1010 * epsilon);
   }
 
  private:
@@ -111,18 +154,34 @@ class random_case {
   std::mt19937_64 random_;
 };
 
-constexpr std::array subjects{&random_case::run<lc::csr, double>,
-                              &random_case::run<lc::csc, float>,
-                              &random_case::run<lc::coo, long double>,
-                              &random_case::run<lc::bcsr<3>, std::complex<double>>,
-                              &random_case::run<lc::diag, lc::mixed<lc::half, float>>,
-                              &random_case::run<lc::sell, lc::mixed<lc::bfloat16, double>>,
-                              &random_case::run<lc::symmetric<lc::csr>, std::complex<float>>,
-                              &random_case::run<lc::automatic, lc::mixed<float, double>>};
+using complex = std::complex<double>;
+using in_half = lc::mixed<lc::half, float>;
+using in_float = lc::mixed<float, double>;
+
+// Most formats have a real and a complex precision. All pairs would take too long to compile.
+constexpr std::array subjects{&random_case::multiply<lc::csr, double>,
+                              &random_case::multiply<lc::csr, complex>,
+                              &random_case::multiply<lc::csc, float>,
+                              &random_case::multiply<lc::csc, complex>,
+                              &random_case::multiply<lc::coo, long double>,
+                              &random_case::multiply<lc::coo, std::complex<float>>,
+                              &random_case::multiply<lc::bcsr<3>, complex>,
+                              &random_case::multiply<lc::bcsr<4>, in_half>,
+                              &random_case::multiply<lc::diag, in_half>,
+                              &random_case::multiply<lc::diag, complex>,
+                              &random_case::multiply<lc::sell, lc::mixed<lc::bfloat16, double>>,
+                              &random_case::multiply<lc::sell, std::complex<float>>,
+                              &random_case::multiply<lc::symmetric<lc::csr>, std::complex<float>>,
+                              &random_case::multiply<lc::symmetric<lc::diag>, double>,
+                              &random_case::multiply<lc::automatic, in_float>,
+                              &random_case::solve<lc::csr, double>,
+                              &random_case::solve<lc::diag, complex>,
+                              &random_case::solve<lc::bcsr<3>, complex>,
+                              &random_case::solve<lc::automatic, in_float>};
 
 }  // namespace
 
-TEST_CASE("random matrices multiply as their dense references do", "[random]") {
+TEST_CASE("random matrices multiply and solve as their dense references do", "[random]") {
   const char* const asked = std::getenv("LACUNA_STRESS_CASES");
   const std::size_t cases = asked == nullptr ? 200 : std::stoul(asked);
   // The world is cut in two at each place in turn, and the two sides run cases of their own.

@@ -28,6 +28,14 @@ TEST_CASE("throw", "[.]") {
   MPI_Barrier(MPI_COMM_WORLD);
 }
 
+TEST_CASE("leak", "[.]") {
+  if (!on_last_rank()) return;
+  MPI_Comm copy = MPI_COMM_NULL;
+  MPI_Comm_dup(MPI_COMM_SELF, &copy);
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Send_init(nullptr, 0, MPI_INT, 0, 0, MPI_COMM_SELF, &request);
+}
+
 TEST_CASE("on_all_ranks sees the last rank") {
   CHECK_FALSE(support::on_all_ranks(!on_last_rank()));
 }

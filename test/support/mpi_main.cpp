@@ -7,7 +7,9 @@
 #include <iostream>
 #include <string>
 #include <thread>
+#include <utility>
 
+#include "support/mpi_calls.hpp"
 #include "support/runner.hpp"
 #include "support/world.hpp"
 
@@ -20,6 +22,21 @@ bool world_has_expected_size() {
   std::cerr << "expected " << expected << " ranks but the world has " << support::world_size()
             << ": does the launcher belong to this MPI library?\n";
   return false;
+}
+
+bool freed_all_handles(int rank) {
+  const support::mpi_calls& calls = support::mpi_calls_so_far();
+  bool all = true;
+  for (const auto& [kind, alive] : {std::pair{"communicators", calls.communicators},
+                                    {"windows", calls.windows},
+                                    {"requests", calls.requests},
+                                    {"attribute keys", calls.keys},
+                                    {"files", calls.files}}) {
+    if (alive != 0)
+      std::cerr << "rank " + std::to_string(rank) + " leaked " + kind + ": " + std::to_string(alive) + '\n';
+    all = all && alive == 0;
+  }
+  return all;
 }
 
 void abort_job() {
@@ -44,5 +61,5 @@ int main(int argc, char** argv) {
                            .abort = abort_job};
   const int code = world_has_expected_size() ? support::run_tests(argc, argv, world) : 1;
   MPI_Finalize();
-  return code;
+  return freed_all_handles(world.rank) ? code : 1;
 }

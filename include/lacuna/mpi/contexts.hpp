@@ -19,9 +19,7 @@ class contexts {
     if (!mpi_is_running())
       fail<error>("MPI is not running: make a lacuna::mpi::environment, or call MPI_Init, first");
     if (users == MPI_COMM_NULL) fail<argument_error>("the communicator is MPI_COMM_NULL");
-    // MPI_Finalize starts by deleting the attributes of MPI_COMM_SELF.
-    [[maybe_unused]] static const int closing = attach(MPI_COMM_SELF, make_key<close_all>(), open = new list);
-    static const int key = make_key<detach>();
+    [[maybe_unused]] static const bool started = (start(), true);
     void* attribute = nullptr;
     int found = 0;
     check_mpi(MPI_Comm_get_attr(users, key, &attribute, &found));
@@ -29,7 +27,7 @@ class contexts {
     close_unused([&](const context& other) { return have_same_ranks(users, other.comm); });
     auto fresh = std::make_shared<context>(users);
     open->push_back({fresh});
-    attach(users, key, new pointer(fresh));
+    check_mpi(MPI_Comm_set_attr(users, key, new pointer(fresh)));
     return fresh;
   }
 
@@ -44,6 +42,15 @@ class contexts {
 
   // Oldest first, an order that all ranks share. MPI owns it, since statics may be gone by MPI_Finalize.
   static inline list* open = nullptr;
+  static inline int key = MPI_KEYVAL_INVALID;
+
+  // MPI_Finalize starts by deleting the attributes of MPI_COMM_SELF. A freed key lasts while it has any.
+  static void start() {
+    key = make_key<detach>();
+    int closing = make_key<close_all>();
+    check_mpi(MPI_Comm_set_attr(MPI_COMM_SELF, closing, open = new list));
+    check_mpi(MPI_Comm_free_keyval(&closing));
+  }
 
   template <void (*Release)(void*)>
   static int make_key() {
@@ -55,14 +62,9 @@ class contexts {
       }
       return MPI_SUCCESS;
     };
-    int key = MPI_KEYVAL_INVALID;
-    check_mpi(MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, +release, &key, nullptr));
-    return key;
-  }
-
-  static int attach(MPI_Comm comm, int key, void* attribute) {
-    check_mpi(MPI_Comm_set_attr(comm, key, attribute));
-    return key;
+    int made = MPI_KEYVAL_INVALID;
+    check_mpi(MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, +release, &made, nullptr));
+    return made;
   }
 
   static bool have_same_ranks(MPI_Comm a, MPI_Comm b) {
@@ -91,6 +93,7 @@ class contexts {
   static void close_all(void* /*attribute*/) {
     const std::unique_ptr<list> all(std::exchange(open, nullptr));
     for (const entry& e : *all) e.held->close();
+    check_mpi(MPI_Comm_free_keyval(&key));
   }
 };
 

@@ -56,21 +56,19 @@ class distributed_vector {
   /// Collective: the elements at any global indices. Each rank asks for its own list.
   template <index_list Indices = detail::listed_indices>
   [[nodiscard]] std::vector<T> values_at(const Indices& indices) const {
-    owners_.require_agreed("elements");
     return detail::ask<T, std::size_t>(
-        owners_.group(), detail::as_indices(indices),
-        [&](std::size_t i) { return owners_.checked_owner_of(i); },
+        owners_.group(), agreed(indices), [&](std::size_t i) { return owners_.checked_owner_of(i); },
         [&](std::size_t i) { return values_[i - first()]; });
   }
 
   /// Collective: adds to, or sets, the elements at any global indices, in rank order.
   template <index_list Indices = detail::listed_indices>
   void add(const Indices& indices, detail::block_values<T> values) {
-    for (const element& e : sent_to_owners(detail::as_indices(indices), values)) values_[e.place] += e.value;
+    for (const element& e : sent_to_owners(agreed(indices), values)) values_[e.place] += e.value;
   }
   template <index_list Indices = detail::listed_indices>
   void insert(const Indices& indices, detail::block_values<T> values) {
-    for (const element& e : sent_to_owners(detail::as_indices(indices), values)) values_[e.place] = e.value;
+    for (const element& e : sent_to_owners(agreed(indices), values)) values_[e.place] = e.value;
   }
 
   /// Collective: the same vector, split in another way.
@@ -113,9 +111,16 @@ class distributed_vector {
 
   [[nodiscard]] std::size_t local_size() const { return values_.empty() ? 0 : values_.size() - 1; }
 
+  template <index_list Indices>
+  [[nodiscard]] std::vector<std::size_t> agreed(const Indices& indices) const {
+    owners_.require_agreed("elements");
+    std::vector<std::size_t> all;
+    owners_.agree([&] { all = detail::as_indices(indices); });
+    return all;
+  }
+
   [[nodiscard]] buffer<element> sent_to_owners(std::span<const std::size_t> indices,
                                                std::span<const T> values) const {
-    owners_.require_agreed("elements");
     return detail::deliver_joined<element>(owners_.group(), [&](detail::by_rank<element>& out) {
       if (indices.size() != values.size())
         detail::fail<argument_error>(indices.size(), " indices were given ", values.size(), " values");

@@ -77,6 +77,9 @@ class farm_round {
   // From the root, it ends the farm; to the root, it reports a failure.
   static constexpr std::size_t none = SIZE_MAX;
 
+  // A longer parcel leaves only once its receiver has found room for it.
+  static constexpr std::size_t short_parcel = 1024;
+
   struct header {
     std::size_t task;
     std::size_t sender;
@@ -145,7 +148,10 @@ class farm_round {
   void send(std::size_t task, std::size_t to) {
     const header sent{task, group_.rank(), task == none ? 0 : out_.bytes.size()};
     send_bytes(group_, std::as_bytes(std::span(&sent, 1)), to, tag_);
-    send_bytes(group_, std::span(out_.bytes).first(sent.bytes), to, tag_);
+    bool has_room = true;
+    if (sent.bytes > short_parcel)
+      receive_bytes(group_, std::as_writable_bytes(std::span(&has_room, 1)), to, tag_);
+    if (has_room) send_bytes(group_, std::span(out_.bytes).first(sent.bytes), to, tag_);
   }
 
   // A sender's messages keep their order, so a wildcard only ever meets a header.
@@ -155,6 +161,12 @@ class farm_round {
     check_mpi(MPI_Irecv(&got, sizeof(got), MPI_BYTE, from, tag_, group_.handle(), &request));
     group_.wait({&request, 1});
     in_.bytes.clear();
+    if (got.bytes > short_parcel) {
+      attempt([&] { in_.bytes.resize(got.bytes); });
+      const bool has_room = !failure_;
+      send_bytes(group_, std::as_bytes(std::span(&has_room, 1)), got.sender, tag_);
+      if (!has_room) return got;
+    }
     in_.bytes.resize(got.bytes);
     receive_bytes(group_, in_.bytes, got.sender, tag_);
     return got;

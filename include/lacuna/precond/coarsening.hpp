@@ -124,7 +124,12 @@ class coarsener {
 
   [[nodiscard]] smoother<T> make_smoother() const {
     if (!recipe_.make_smoother) return jacobi_smoother(a_.local, home_.threads());
-    return {.other = recipe_.make_smoother(a_.local, home_.threads())};
+    try {
+      return {.other = recipe_.make_smoother(a_.local, home_.threads())};
+    } catch (const numeric_error& cause) {
+      fail<numeric_error>(cause.what(), ", counting from global row ", home_.first(), " of amg's level ",
+                          levels_.size());
+    }
   }
 
   // On a diagonally dominant matrix, the radius for Jacobi is at most 2. Any other M is damped until it

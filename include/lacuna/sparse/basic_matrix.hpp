@@ -14,6 +14,9 @@
 namespace lacuna::inline LACUNA_ABI {
 namespace detail {
 
+/// A product that reads more numbers than this takes them from memory.
+inline constexpr std::size_t cached_numbers = 1'000'000;
+
 /// A matrix's sizes, and its rows cut into a range of equal work for each thread that is worth waking.
 struct outline {
   std::size_t cols = 0;
@@ -188,8 +191,7 @@ class basic_matrix : public vector_maker<basic_matrix<Storage, T>, std::vector<T
   [[nodiscard]] const detail::stored<Storage>& stored() const { return stored_; }
   [[nodiscard]] double stored_scale() const { return scale_; }
   [[nodiscard]] product<T> for_storage(const product<T>& p) const {
-    constexpr std::size_t cached_numbers = 1'000'000;
-    const product<T> marked = p.from_memory(entries() + rows() + cols() > cached_numbers);
+    const product<T> marked = p.from_memory(entries() + rows() + cols() > detail::cached_numbers);
     return scale_ == 1 ? marked : marked.times(detail::convert<T>(scale_));
   }
 

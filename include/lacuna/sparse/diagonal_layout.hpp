@@ -84,6 +84,7 @@ struct diagonal_layout {
   template <storable Value>
   void write_strip(const compressed_rows<Value>& a, std::size_t s, Value* to) const {
     const std::size_t count = offsets.size();
+    if (count == 0) return;
     std::uint32_t full_rows = ~0U;
     for (std::size_t d = 0; d < count; ++d) full_rows &= present[s * count + d];
     if (full_rows != ~0U) std::fill_n(to, count * strip, Value(0));
