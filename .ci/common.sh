@@ -26,10 +26,11 @@ mpi_flags() {
 }
 
 # Sets the environment for ThreadSanitizer. clang's OpenMP runtime is not instrumented, and tells it of barriers and
-# tasks through the Archer tool; with g++'s runtime it would report races that are none.
+# tasks through the Archer tool; with g++'s runtime it would report races that are none. It drops a race whose
+# first access has left its history, which is short by default.
 watch_threads() {
   OMP_TOOL_LIBRARIES=$(clang++-16 -print-resource-dir)/../../libarcher.so
-  export OMP_TOOL_LIBRARIES TSAN_OPTIONS="ignore_noninstrumented_modules=1 halt_on_error=1"
+  export OMP_TOOL_LIBRARIES TSAN_OPTIONS="ignore_noninstrumented_modules=1 halt_on_error=1 history_size=256"
 }
 
 # Runs each line of the input as a command, one per core, and fails at the end if any did.

@@ -10,6 +10,9 @@
 
 namespace {
 
+// Any stronger order would tell ThreadSanitizer that threads which allocate have synchronised.
+constexpr auto relaxed = std::memory_order_relaxed;
+
 std::atomic<std::size_t> calls = 0;
 std::atomic<std::size_t> bytes = 0;
 std::atomic<std::size_t> held = 0;
@@ -17,16 +20,16 @@ std::atomic<std::size_t> failing_size = SIZE_MAX;
 std::atomic<std::ptrdiff_t> until_failure = 0;
 
 void* allocate(std::size_t size, std::size_t alignment) noexcept {
-  ++calls;
-  bytes += size;
+  calls.fetch_add(1, relaxed);
+  bytes.fetch_add(size, relaxed);
   void* memory = nullptr;
   if (posix_memalign(&memory, std::max(alignment, alignof(std::max_align_t)), size) != 0) return nullptr;
-  held += malloc_usable_size(memory);
+  held.fetch_add(malloc_usable_size(memory), relaxed);
   return memory;
 }
 
 void release(void* memory) noexcept {
-  held -= malloc_usable_size(memory);
+  held.fetch_sub(malloc_usable_size(memory), relaxed);
   std::free(memory);
 }
 
@@ -54,7 +57,7 @@ bool support::allocation_failed() {
 
 // The forms for arrays call these.
 void* operator new(std::size_t size, std::align_val_t alignment) {
-  if (size >= failing_size && until_failure-- == 0) throw std::bad_alloc();
+  if (size >= failing_size.load(relaxed) && until_failure-- == 0) throw std::bad_alloc();
   if (void* memory = allocate(size, static_cast<std::size_t>(alignment))) return memory;
   throw std::bad_alloc();
 }
