@@ -1,4 +1,5 @@
-// All of lacuna for one process. It needs only a C++20 compiler, and uses threads under -fopenmp.
+// lacuna for one process. It needs only a C++20 compiler, and uses threads under -fopenmp. Task graphs, and
+// files other than Matrix Market, have headers of their own.
 #pragma once
 
 #include <lacuna/automatic/named_format.hpp>
@@ -6,8 +7,6 @@
 #include <lacuna/automatic/solve.hpp>
 #include <lacuna/core/any_operator.hpp>
 #include <lacuna/core/vector_kernels.hpp>
-#include <lacuna/dataflow/kernels.hpp>
-#include <lacuna/dense/dense_nodes.hpp>
 #include <lacuna/dense/lu.hpp>
 #include <lacuna/gallery/gallery.hpp>
 #include <lacuna/io/matrix_market.hpp>

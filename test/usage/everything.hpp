@@ -1,6 +1,7 @@
 // All of lacuna that this build has the libraries for.
 #pragma once
 
+#include <lacuna/dense/dense_nodes.hpp>
 #include <lacuna/io/files.hpp>
 #include <lacuna/io/spy.hpp>
 #include <lacuna/lacuna.hpp>

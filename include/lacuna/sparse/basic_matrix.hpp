@@ -172,6 +172,12 @@ class basic_matrix : public vector_maker<basic_matrix<Storage, T>, std::vector<T
     }
   }
 
+  /// The shares of the rows that its threads take.
+  [[nodiscard]] std::size_t row_parts() const { return shape_.parts(); }
+  [[nodiscard]] index_range row_part(std::size_t part) const {
+    return {shape_.cuts[part], shape_.cuts[part + 1]};
+  }
+
   /// Calls `work(part, rows)` on each thread's share of the rows, in parallel.
   template <std::invocable<std::size_t, index_range> Work>
   void for_each_row_part(const Work& work) const {
