@@ -82,7 +82,10 @@ struct buffer : std::vector<T, detail::buffer_allocator<T>> {
   // With an allocator of its own, a vector would copy one element at a time.
   buffer(const buffer& other) : base(other.size()) { std::copy_n(other.data(), other.size(), this->data()); }
   buffer(buffer&&) noexcept = default;
-  buffer& operator=(const buffer& other) { return *this = buffer(other); }
+  buffer& operator=(const buffer& other) {
+    *this = buffer(other);
+    return *this;
+  }
   buffer& operator=(buffer&&) noexcept = default;
 };
 
