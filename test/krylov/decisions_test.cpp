@@ -36,6 +36,7 @@ TEST_CASE("of several failed attempts the best one counts, and not the last") {
     x[0] = 4 * residual;
     tried.add({.status = lc::status::stagnation, .residual = residual, .relative_residual = residual});
   }
-  CHECK(std::move(tried).finish().residual == 0.25);
+  const lc::result best = std::move(tried).finish();
+  CHECK(best.residual == 0.25);
   CHECK(x[0] == 1);
 }
