@@ -117,6 +117,10 @@ struct block_layout {
         for (std::size_t r = 0; r < n; ++r) {
           const index_range entries = finder.blocked(b * n + r);
           std::size_t k = entries.first;
+          const bool is_full = entries.size() == (offsets[b + 1] - offsets[b]) * n;
+          for (std::size_t block = offsets[b]; is_full && k < entries.last; ++block) {
+            for (std::size_t slot = r; slot < n * n; slot += n) visit(block, slot, k++);
+          }
           for (std::size_t block = offsets[b]; k < entries.last; ++block) {
             const std::size_t left = columns[block] * n;
             for (; k < entries.last && a.columns[k] < left + n; ++k)
