@@ -8,6 +8,7 @@
 #include <lacuna/sparse/update_plan.hpp>
 
 #include "support/messages.hpp"
+#include "support/random_matrices.hpp"
 
 namespace {
 
@@ -238,6 +239,10 @@ TEST_CASE("compressed rows that were filled wrongly are refused") {
   using rows = lc::compressed_rows<double>;
   const auto build = [](const rows& a) { return lc::matrix<lc::csr>(a).entries(); };
   CHECK(build({{2, 2, {0, 2, 3}, {0, 1, 1}}, {1, 2, 3}}) == 3);
+  rows large = lc::assemble(
+      support::with_values<double>(support::banded(9000, 9000, {-1, 0, 1}), support::values::general, 1));
+  std::swap(large.columns[large.offsets[6543]], large.columns[large.offsets[6543] + 1]);
+  CHECK_THROWS_WITH(build(large), Catch::Contains("row 6543"));
   CHECK_THROWS_WITH(build({{2, 2, {0, 2, 3}, {1, 0, 1}}, {1, 2, 3}}), Catch::Contains("row 0"));
   CHECK_THROWS_WITH(build({{2, 2, {0, 2, 3}, {0, 1, 2}}, {1, 2, 3}}), Catch::Contains("row 1"));
   CHECK_THROWS_WITH(build({{2, 2, {1, 3, 4}, {1, 2, 2}}, {1, 2, 3}}), Catch::Contains("offsets from 0"));

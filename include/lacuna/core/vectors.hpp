@@ -130,6 +130,20 @@ void require_same_or_apart(const In& in, const Out& out, std::string_view names)
   require_apart(in, out, names);
 }
 
+/// The local elements of r and z in z = M^-1 r, which are one vector or lie apart.
+template <number T>
+struct applied_to {
+  std::span<const T> r;
+  std::span<T> z;
+
+  template <space Space, any_vector R, any_vector Z>
+  applied_to(const Space& home, const R& in, Z& out)
+      : r(local_operand(home, in, "r", "the preconditioner")),
+        z(local_operand(home, out, "z", "the preconditioner")) {
+    require_same_or_apart(in, out, "r and z");
+  }
+};
+
 }  // namespace detail
 
 }  // namespace lacuna::inline LACUNA_ABI

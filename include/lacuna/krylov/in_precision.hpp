@@ -117,12 +117,11 @@ class rounded_preconditioner {
   /// r and z may be the same vector.
   template <vector_of<T> R, output_vector_of<T> Z>
   void apply(const R& r, Z&& z) const {
-    const std::span<const T> in = detail::local_operand(home_, r, "r", "the preconditioner");
-    const std::span<T> out = detail::local_operand(home_, z, "z", "the preconditioner");
-    if (row_scale_.empty()) return m_->apply(in, out);
-    scale(row_scale_, in.data(), out.data());
-    m_->apply(out, out);
-    scale(col_scale_, out.data(), out.data());
+    const detail::applied_to<T> local(home_, r, z);
+    if (row_scale_.empty()) return m_->apply(local.r, local.z);
+    scale(row_scale_, local.r.data(), local.z.data());
+    m_->apply(local.z, local.z);
+    scale(col_scale_, local.z.data(), local.z.data());
   }
 
   [[nodiscard]] const range_losses& losses() const { return losses_; }

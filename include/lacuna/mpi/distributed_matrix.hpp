@@ -218,7 +218,8 @@ class distributed_matrix<Format, Precision, Comm, Reduce>
   template <number U>
   void build(detail::own_rows<U> own, const matrix_options& options) {
     connect(options, [&](const matrix_options& settled) {
-      within_block([&] { local_ = matrix<Format, Precision>(std::move(own.local), settled); });
+      within_block(
+          [&] { local_ = matrix<Format, Precision>(detail::known_valid{}, std::move(own.local), settled); });
       coupling_ = {own, settled};
     });
   }

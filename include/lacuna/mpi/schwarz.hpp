@@ -51,15 +51,14 @@ class schwarz_preconditioner {
   /// r and z may be the same vector.
   template <vector_of<T> R, output_vector_of<T> Z>
   void apply(const R& r, Z&& z) const {
-    const std::span<const T> in = detail::local_operand(home_, r, "r", "the preconditioner");
-    const std::span<T> out = detail::local_operand(home_, z, "z", "the preconditioner");
+    const detail::applied_to<T> local(home_, r, z);
     const std::size_t below = rows_.others().place_of(home_.first());
     const T* const ghosts =
-        ghosts_->fetch(in.data(), false, [&] { std::ranges::copy(in, r_.data() + below); });
+        ghosts_->fetch(local.r.data(), false, [&] { std::ranges::copy(local.r, r_.data() + below); });
     std::copy_n(ghosts, below, r_.data());
-    std::copy_n(ghosts + below, rows_.others().size() - below, r_.data() + below + in.size());
+    std::copy_n(ghosts + below, rows_.others().size() - below, r_.data() + below + local.r.size());
     inner_.apply(r_, z_);
-    std::copy_n(z_.data() + below, out.size(), out.data());
+    std::copy_n(z_.data() + below, local.z.size(), local.z.data());
   }
 
   [[nodiscard]] const partition& space() const { return home_; }

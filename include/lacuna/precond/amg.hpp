@@ -38,19 +38,18 @@ class amg_preconditioner {
   /// Collective. r and z may be the same vector.
   template <vector_of<T> R, output_vector_of<T> Z>
   void apply(const R& r, Z&& z) const {
-    const T* const in = detail::local_operand(home_, r, "r", "the preconditioner").data();
-    T* const out = detail::local_operand(home_, z, "z", "the preconditioner").data();
+    const detail::applied_to<T> local(home_, r, z);
     const auto load = [&](inner* b) {
       detail::for_each_share(home_.size(), detail::parts_for(home_.size(), home_.threads()),
                              [=](std::size_t, index_range share) {
                                detail::transform_n(
-                                   in + share.first, share.size(), b + share.first,
+                                   local.r.data() + share.first, share.size(), b + share.first,
                                    [](const T& value) { return detail::convert<inner>(value); });
                              });
     };
     levels_.apply(load, [&](const inner* x) {
       detail::for_each_element<T>(home_.size(), home_.threads(),
-                                  [=, to = detail::vector_ref{out}, factor = T(factor_)](auto i) {
+                                  [=, to = detail::vector_ref{local.z.data()}, factor = T(factor_)](auto i) {
                                     to[i] = factor * i.template widened<T>(x);
                                   });
     });

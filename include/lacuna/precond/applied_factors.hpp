@@ -20,11 +20,9 @@ class applied_factors {
   /// r and z may be the same vector.
   template <vector_of<T> R, output_vector_of<T> Z>
   void apply(const R& r, Z&& z) const {
-    const std::span<const T> in = detail::local_operand(home_, r, "r", "the preconditioner");
-    const std::span<T> out = detail::local_operand(home_, z, "z", "the preconditioner");
-    detail::require_same_or_apart(r, z, "r and z");
-    lower_factor().solve(in, out);
-    apply_second_half(out);
+    const detail::applied_to<T> local(home_, r, z);
+    lower_factor().solve(local.r, local.z);
+    apply_second_half(local.z);
   }
 
   /// `apply`, unchecked, with vector work inside its sweeps. Returns false, having done nothing, if it
@@ -52,14 +50,12 @@ class applied_factors {
   /// z = M^-T r, or with `conjugated` the conjugate transpose.
   template <vector_of<T> R, output_vector_of<T> Z>
   void apply_transposed(const R& r, Z&& z, bool conjugated = false) const {
-    const std::span<const T> in = detail::local_operand(home_, r, "r", "the preconditioner");
-    const std::span<T> out = detail::local_operand(home_, z, "z", "the preconditioner");
-    detail::require_same_or_apart(r, z, "r and z");
-    if (in.data() != out.data()) std::ranges::copy(in, out.begin());
+    const detail::applied_to<T> local(home_, r, z);
+    if (local.r.data() != local.z.data()) std::ranges::copy(local.r, local.z.begin());
     for (std::size_t k = exchanges_.size(); k-- > 0;)
-      std::swap(out[exchanges_[k].first], out[exchanges_[k].second]);
-    upper_factor().solve_transposed(out, out, conjugated);
-    lower_factor().solve_transposed(out, out, conjugated);
+      std::swap(local.z[exchanges_[k].first], local.z[exchanges_[k].second]);
+    upper_factor().solve_transposed(local.z, local.z, conjugated);
+    lower_factor().solve_transposed(local.z, local.z, conjugated);
   }
 
   /// L, with its unit diagonal, and U, of this process's block.

@@ -95,12 +95,10 @@ class approximate_inverse {
 
   template <class R, class Z>
   void run(const R& r, Z& z, nth_product multiply) const {
-    const std::span<const T> in = detail::local_operand(home_, r, "r", "the preconditioner");
-    const std::span<T> out = detail::local_operand(home_, z, "z", "the preconditioner");
-    detail::require_same_or_apart(r, z, "r and z");
+    const detail::applied_to<T> local(home_, r, z);
     if (!usable_) detail::fail<numeric_error>(Method::name, " cannot be applied, since its update failed");
     scratch_.lend(
-        [&](buffer<sum>& scratch) { multiply_all(in.data(), out.data(), scratch.data(), multiply); },
+        [&](buffer<sum>& scratch) { multiply_all(local.r.data(), local.z.data(), scratch.data(), multiply); },
         2 * home_.size());
   }
 

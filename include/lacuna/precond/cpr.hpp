@@ -101,20 +101,19 @@ class cpr_preconditioner {
   /// Collective. r and z may be the same vector.
   template <vector_of<T> R, output_vector_of<T> Z>
   void apply(const R& r, Z&& z) const {
-    const std::span<const T> in = detail::local_operand(home_, r, "r", "the preconditioner");
-    const std::span<T> out = detail::local_operand(home_, z, "z", "the preconditioner");
+    const detail::applied_to<T> local(home_, r, z);
     const auto load = [&](T* b) {
       for_each_pressure([&](std::size_t p) {
         T sum(0);
         const index_range rows = cells_.rows_of(p);
-        for (std::size_t i = rows.first; i < rows.last; ++i) sum += detail::times(weights_[i], in[i]);
+        for (std::size_t i = rows.first; i < rows.last; ++i) sum += detail::times(weights_[i], local.r[i]);
         b[p] = sum;
       });
     };
     levels_.apply(load, [&](const T* x) {
-      pressure_columns_->apply({T(-1), x, T(1), in.data(), out.data()});
-      ilu_.apply(out, out);
-      for_each_pressure([&](std::size_t p) { out[cells_.unknown_of(p)] += x[p]; });
+      pressure_columns_->apply({T(-1), x, T(1), local.r.data(), local.z.data()});
+      ilu_.apply(local.z, local.z);
+      for_each_pressure([&](std::size_t p) { local.z[cells_.unknown_of(p)] += x[p]; });
     });
   }
 

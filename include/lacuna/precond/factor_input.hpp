@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include <lacuna/sparse/block_pattern.hpp>
 #include <lacuna/sparse/matrix.hpp>
 
 namespace lacuna::inline LACUNA_ABI::detail {
@@ -24,14 +25,14 @@ inline bool has_whole_diagonal(const sparsity& a) {
 inline sparsity with_whole_blocks(const sparsity& a, std::size_t size) {
   sparsity out{.rows = a.rows, .cols = a.cols};
   out.columns.reserve(a.entries() + a.rows);
-  std::vector<std::size_t> blocks;
+  buffer<local_index> blocks;
   for_each_piece({0, a.rows}, size, [&](index_range rows) {
-    blocks.assign(1, rows.first / size);
-    for (std::size_t k = a.offsets[rows.first]; k < a.offsets[rows.last]; ++k) {
-      if (a.columns[k] - blocks.back() * size >= size) blocks.push_back(a.columns[k] / size);
-    }
-    sort_tail(blocks);
-    blocks.erase(std::unique(blocks.begin(), blocks.end()), blocks.end());
+    blocks.clear();
+    append_block_columns(
+        rows, size, [&](std::size_t i) { return a.columns_of(i); }, blocks);
+    const auto middle = std::ranges::lower_bound(blocks, rows.first / size);
+    if (middle == blocks.end() || *middle != rows.first / size)
+      blocks.insert(middle, to_local(rows.first / size));
     for (std::size_t i = rows.first; i < rows.last; ++i) {
       for (const std::size_t block : blocks) {
         for (std::size_t j = block * size; j < std::min(a.cols, (block + 1) * size); ++j)

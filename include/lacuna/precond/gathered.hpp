@@ -68,14 +68,13 @@ class gathered_preconditioner {
 
   template <class R, class Z>
   void on_root(const R& r, Z& z, function_ref<void(std::span<T>, std::span<T>)> solve) const {
-    const T* const in = detail::local_operand(home_, r, "r", "the preconditioner").data();
-    T* const out = detail::local_operand(home_, z, "z", "the preconditioner").data();
+    const detail::applied_to<T> local(home_, r, z);
     const std::size_t size = root_.size();
     scratch_.lend(
         [&](buffer<T>& both) {
-          there_->apply({in, both.data()});
+          there_->apply({local.r.data(), both.data()});
           solve(std::span(both).first(size), std::span(both).last(size));
-          back_->apply({both.data() + size, out});
+          back_->apply({both.data() + size, local.z.data()});
         },
         2 * size);
   }

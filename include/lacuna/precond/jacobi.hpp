@@ -42,10 +42,8 @@ class jacobi_preconditioner {
   /// z = M^-T r, or with `conjugated` the conjugate transpose.
   template <vector_of<T> R, output_vector_of<T> Z>
   void apply_transposed(const R& r, Z&& z, bool conjugated = false) const {
-    const T* const in = detail::local_operand(home_, r, "r", "the preconditioner").data();
-    T* const out = detail::local_operand(home_, z, "z", "the preconditioner").data();
-    detail::require_same_or_apart(r, z, "r and z");
-    divide(in, out, {{}, {}, home_.threads()}, conjugated);
+    const detail::applied_to<T> local(home_, r, z);
+    divide(local.r.data(), local.z.data(), {{}, {}, home_.threads()}, conjugated);
   }
 
   /// `apply`, unchecked, with vector work on each chunk.

@@ -136,7 +136,7 @@ inline block_fill block_fill_of(const sparsity& a, std::size_t size, std::size_t
   std::atomic<std::size_t> blocks = 0;
   std::atomic<std::size_t> in_blocks = 0;
   for_each_row_share(a, threads, size, [&](std::size_t, index_range share) {
-    std::vector<local_index> columns;
+    buffer<local_index> columns;
     std::size_t found = 0;
     std::size_t entries = 0;
     for (std::size_t b = share.first / size; b < share.last / size; ++b) {

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <vector>
 
+#include <lacuna/sparse/block_pattern.hpp>
 #include <lacuna/sparse/strays.hpp>
 
 namespace lacuna::inline LACUNA_ABI::detail {
@@ -30,27 +31,14 @@ class block_finder {
   }
 
   /// Appends the block columns of a block row, ascending, and returns how many entries they hold.
-  std::size_t append_columns(std::size_t block_row, std::vector<local_index>& out) const {
-    const std::size_t start = out.size();
+  std::size_t append_columns(std::size_t block_row, buffer<local_index>& out) const {
     std::size_t entries = 0;
-    std::span<const local_index> previous;
-    for (std::size_t i = block_row * size_; i < (block_row + 1) * size_; ++i) {
-      const std::span<const local_index> columns = a_->columns_of(i).first(blocked(i).size());
-      entries += columns.size();
-      if (std::ranges::equal(columns, previous)) continue;
-      previous = columns;
-      const std::size_t known = out.size();
-      std::size_t block_end = 0;
-      for (const local_index j : columns) {
-        if (j < block_end) continue;
-        out.push_back(j / to_local(size_));
-        block_end = (out.back() + 1) * size_;
-      }
-      if (known == start) continue;
-      const auto first = out.begin() + static_cast<std::ptrdiff_t>(start);
-      sort_tail(out, start);
-      out.erase(std::unique(first, out.end()), out.end());
-    }
+    const auto columns_of = [&](std::size_t i) {
+      const std::size_t length = blocked(i).size();
+      entries += length;
+      return a_->columns_of(i).first(length);
+    };
+    append_block_columns({block_row * size_, (block_row + 1) * size_}, size_, columns_of, out);
     return entries;
   }
 
@@ -74,7 +62,7 @@ struct block_layout {
   block_layout(const sparsity& a, std::size_t block_size, std::size_t threads, stray_positions& strays)
       : size(block_size), offsets(a.rows / size + 1, 0) {
     const block_finder finder(a, size);
-    std::vector<std::vector<local_index>> found(threads);
+    std::vector<buffer<local_index>> found(threads);
     strays.resize(threads);
     for_each_row_share(a, threads, size, [&](std::size_t part, index_range share) {
       for (std::size_t b = share.first / size; b < share.last / size; ++b) {

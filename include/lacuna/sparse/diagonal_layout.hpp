@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <unordered_map>
 #include <vector>
 
 #include <lacuna/sparse/strays.hpp>
@@ -20,22 +19,25 @@ struct diagonal_census {
 
   /// Keeps those that are at least a quarter full, and then the fullest until half the entries are covered.
   explicit diagonal_census(const sparsity& a) {
-    std::unordered_map<std::ptrdiff_t, std::size_t> counts;
     const std::size_t limit = long_row_limit(a);
-    std::size_t entries = 0;
+    buffer<local_index> sampled;  // column minus row, modulo 2^32
     const std::size_t rows = for_each_sample(a.rows, [&](std::size_t i) {
       if (a.row(i).size() > limit) return;
-      for (const local_index j : a.columns_of(i)) ++counts[static_cast<std::ptrdiff_t>(j - i)];
-      entries += a.row(i).size();
+      for (const local_index j : a.columns_of(i)) sampled.push_back(j - to_local(i));
     });
-    std::vector<std::pair<std::size_t, std::ptrdiff_t>> fullest;
-    fullest.reserve(counts.size());
-    for (const auto& [offset, count] : counts) fullest.emplace_back(count, offset);
-    std::sort(fullest.rbegin(), fullest.rend());
+    sort_tail(sampled);
+    buffer<std::size_t> tallies;  // how many are not on a diagonal, and in the low half the diagonal
+    for (std::size_t first = 0, last = 0; first < sampled.size(); first = last) {
+      while (last < sampled.size() && sampled[last] == sampled[first]) ++last;
+      tallies.push_back((sampled.size() - (last - first)) << 32U | sampled[first]);
+    }
+    sort_tail(tallies);
+    const std::size_t entries = sampled.size();
     std::size_t kept = 0;
-    for (const auto& [count, offset] : fullest) {
+    for (const std::size_t tally : tallies) {
+      const std::size_t count = entries - (tally >> 32U);
       if (4 * count < rows && 2 * kept >= entries) break;
-      offsets.push_back(offset);
+      offsets.push_back(static_cast<std::int32_t>(tally));
       kept += count;
     }
     sort_tail(offsets);

@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
-#include <lacuna/sparse/compressed_rows.hpp>
 #include <lacuna/sparse/key_ranks.hpp>
+#include <lacuna/sparse/row_checks.hpp>
 #include <lacuna/sparse/triplets.hpp>
 
 namespace lacuna::inline LACUNA_ABI::detail {
@@ -27,7 +27,8 @@ class edit_sorter {
     std::size_t end = start;
     if (!rows.empty()) last_ = ends_[rows.last - 1];
     for_each_piece(rows, 64, [&](index_range some) {
-      if (end == start && kinds_ == nullptr && ascends(some, start)) {
+      if (end == start && kinds_ == nullptr &&
+          columns_ascend(columns_, start, {ends_ + some.first, some.size()})) {
         end = start = ends_[some.last - 1];
         return;
       }
@@ -42,26 +43,7 @@ class edit_sorter {
   }
 
  private:
-  static constexpr std::size_t lanes = 16;
   static constexpr local_index none = 0xffff'ffff;
-
-  // Whether the columns fall only where a row starts.
-  [[nodiscard]] bool ascends(index_range rows, std::size_t start) const {
-    const auto falls_at = [columns = columns_](std::size_t k) {
-      return columns[k] <= columns[k - 1] ? 1U : 0U;
-    };
-    const std::size_t last = ends_[rows.last - 1];
-    local_index falls = 0;
-    std::size_t k = start + 1;
-    for (; k + 2 * lanes <= last; k += 2 * lanes) {
-      for (std::size_t lane = 0; lane < 2 * lanes; ++lane) falls += falls_at(k + lane);
-    }
-    for (; k < last; ++k) falls += falls_at(k);
-    for (std::size_t i = rows.first + 1; i < rows.last; ++i) {
-      if (ends_[i - 1] != start && ends_[i - 1] != ends_[i]) falls -= falls_at(ends_[i - 1]);
-    }
-    return falls == 0;
-  }
 
   // These two write a row's entries from `to` on, which is not after its `edits`, and return their end.
   [[gnu::always_inline]] std::size_t rank_and_add(index_range edits, std::size_t to) {

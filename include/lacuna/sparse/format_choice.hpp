@@ -58,7 +58,7 @@ class format_costs {
 
   [[nodiscard]] format_candidate blocks(std::size_t size) const {
     const block_finder finder(*a_, size);
-    std::vector<local_index> columns;
+    buffer<local_index> columns;
     std::size_t entries = 0;
     for_each_sample(a_->rows / size, [&](std::size_t b) { entries += finder.append_columns(b, columns); });
     const auto side = static_cast<double>(size);

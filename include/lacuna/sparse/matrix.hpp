@@ -10,7 +10,7 @@
 #include <lacuna/sparse/basic_matrix.hpp>
 #include <lacuna/sparse/csr.hpp>
 #include <lacuna/sparse/narrow.hpp>
-#include <lacuna/sparse/plausible_rows.hpp>
+#include <lacuna/sparse/row_checks.hpp>
 
 namespace lacuna::inline LACUNA_ABI {
 namespace detail {
@@ -97,7 +97,7 @@ decltype(auto) rows_from(Source&& source, std::size_t threads) {
   static_assert(complex_number<Compute> || !complex_number<given>,
                 "complex entries do not fit a real precision");
   if constexpr (number_rows<Source>) {
-    require_plausible(source, source.values.size());
+    require_valid_rows(source, source.values.size(), threads);
     return std::forward<Source>(source);
   } else if constexpr (sparse_matrix<std::remove_cvref_t<Source>>) {
     return source.to_rows();
@@ -139,6 +139,10 @@ class matrix<Format, Precision>
   // NOLINTNEXTLINE(bugprone-forwarding-reference-overload): the constraint leaves copies and moves alone
   explicit matrix(Source&& source, const matrix_options& options = {})
       : matrix(detail::resolved(options), std::forward<Source>(source)) {}
+
+  template <number T>
+  matrix(detail::known_valid /*rows*/, compressed_rows<T>&& rows, const matrix_options& options)
+      : base(build(std::move(rows), detail::resolved(options))), options_(detail::resolved(options)) {}
 
   /// A copy with other options.
   matrix(const matrix& other, const matrix_options& options)

@@ -40,7 +40,7 @@ compressed_rows<T> rows_as(const A& a) {
 template <storage_format Format, class Precision, number T, sparse_matrix A>
 auto result_matrix(compressed_rows<T> rows, const A& a, const matrix_options& options) {
   return matrix<Format, std::conditional_t<std::is_void_v<Precision>, T, Precision>>(
-      std::move(rows), with_threads_of(a, options));
+      known_valid{}, std::move(rows), with_threads_of(a, options));
 }
 
 }  // namespace detail

@@ -75,7 +75,7 @@ struct row_algebra<serial_space> {
     using T = compute_t<Precision>;
     return [](const serial_space& rows, const serial_space&, own_rows<T> own) {
       return stored_operator<T, serial_space>(
-          new matrix<Format, Precision>(std::move(own.local), {.threads = rows.threads()}));
+          new matrix<Format, Precision>(known_valid{}, std::move(own.local), {.threads = rows.threads()}));
     };
   }
 };

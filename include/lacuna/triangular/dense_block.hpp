@@ -43,7 +43,7 @@ void multiply_block(T* c, const T* a, const T* b, std::size_t size) {
 }
 
 template <bool Subtract, number T, std::size_t B>
-[[gnu::always_inline]] inline void multiply_block(T* c, const T* a, const T* b, fixed_size<B> /*size*/) {
+[[gnu::always_inline]] inline void multiply_unrolled(T* c, const T* a, const T* b) {
   using column = pack<T, B>;
   [&]<std::size_t... K>(std::index_sequence<K...>) __attribute__((always_inline)) {
     std::array<column, B> columns{column::load(a + K * B)...};
@@ -54,6 +54,18 @@ template <bool Subtract, number T, std::size_t B>
     }
   }
   (std::make_index_sequence<B>{});
+}
+
+template <bool Subtract, number T, std::size_t B>
+[[gnu::always_inline]] inline void multiply_block(T* c, const T* a, const T* b, fixed_size<B> /*size*/) {
+  multiply_unrolled<Subtract, T, B>(c, a, b);
+}
+
+// A call costs a large block nothing, and spares the compiler a copy at each use.
+template <bool Subtract, number T, std::size_t B>
+  requires(B > 4)
+[[gnu::noinline]] void multiply_block(T* c, const T* a, const T* b, fixed_size<B> /*size*/) {
+  multiply_unrolled<Subtract, T, B>(c, a, b);
 }
 
 /// Inverts a block in place by Gauss-Jordan elimination, exchanging columns for the largest pivot of each

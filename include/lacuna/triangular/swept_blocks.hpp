@@ -5,30 +5,11 @@
 #include <string>
 #include <vector>
 
+#include <lacuna/sparse/block_pattern.hpp>
 #include <lacuna/triangular/dense_block.hpp>
 #include <lacuna/triangular/scaled_rows.hpp>
 
 namespace lacuna::inline LACUNA_ABI::detail {
-
-/// The `size` x `size` blocks of a square pattern that have an entry. The last may be cut short.
-inline sparsity block_pattern(const sparsity& a, std::size_t size) {
-  sparsity blocks{.rows = divide_up(a.rows, size), .cols = divide_up(a.rows, size)};
-  buffer<local_index>& found = blocks.columns;
-  for_each_piece({0, a.rows}, size, [&](index_range rows) {
-    for (std::size_t i = rows.first; i < rows.last; ++i) {
-      if (i != rows.first && std::ranges::equal(a.columns_of(i), a.columns_of(i - 1))) continue;
-      std::size_t end = 0;
-      for (const local_index j : a.columns_of(i)) {
-        if (j >= end) end = (found.emplace_back(j / to_local(size)) + 1) * size;
-      }
-      if (i == rows.first) continue;
-      sort_tail(found, blocks.offsets.back());
-      found.erase(std::unique(found.begin() + blocks.offsets.back(), found.end()), found.end());
-    }
-    blocks.offsets.push_back(to_local(found.size()));
-  });
-  return blocks;
-}
 
 /// A group is a row of blocks. The kernel is unrolled for `Sizes`, and takes any other size too. A sweep
 /// reads one value per slot and 4 bytes per block.

@@ -7,7 +7,7 @@
 #include <lacuna/dense/dense_overlap.hpp>
 #include <lacuna/triangular/entry_sweeps.hpp>
 #include <lacuna/triangular/layout_choice.hpp>
-#include <lacuna/triangular/sweep.hpp>
+#include <lacuna/triangular/plan_sweep.hpp>
 
 namespace lacuna::inline LACUNA_ABI {
 
@@ -25,42 +25,6 @@ struct checked_sweep : std::conditional<sweep_policy<S>, S, sweep::serial> {
     static_assert(is_valid, "lacuna: a schedule is one of sweep::, or has a plan with run(solve)");
   }
 };
-
-/// `Plan` for groups of the rows of `a`. `connect(g, graph)` adds the groups that `g` needs, and returns the
-/// row after its last.
-template <class Plan>
-[[gnu::noinline]] Plan plan_groups(const sparsity& a, std::size_t groups, triangle side, std::size_t threads,
-                                   function_ref<std::size_t(std::size_t, graph_builder&)> connect) {
-  if constexpr (std::same_as<Plan, sweep::automatic::plan>) {
-    if (!Plan::may_be_parallel(a.entries(), threads)) return Plan(groups);
-  }
-  graph_builder graph(groups);
-  buffer<local_index> entries(groups + 1, 0);
-  for (std::size_t g = 0; g < groups; ++g) {
-    entries[g + 1] = a.offsets[connect(g, graph)];
-    graph.end_row();
-  }
-  if constexpr (std::constructible_from<Plan, sparsity, triangle, std::size_t, sweep::entry_counts>) {
-    return Plan(std::move(graph).finished(), side, threads, entries);
-  } else {
-    return Plan(std::move(graph).finished(), side, threads);
-  }
-}
-
-/// `Sweep`'s plan for the groups of a layout of `a`.
-template <sweep_policy Sweep, class Layout>
-typename Sweep::plan plan_sweep(const Layout& layout, const sparsity& a, std::size_t threads) {
-  using plan = typename Sweep::plan;
-  const triangle side = layout.shape().side;
-  if constexpr (requires { layout.for_each_needed(0, any_visitor{}); }) {
-    return plan_groups<plan>(a, layout.groups(), side, threads, [&](std::size_t g, graph_builder& graph) {
-      layout.for_each_needed(g, [&](std::size_t other) { graph.add(other); });
-      return layout.first_row(g + 1);
-    });
-  } else {
-    return plan(a, side, threads);
-  }
-}
 
 }  // namespace detail
 
