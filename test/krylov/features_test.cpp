@@ -218,4 +218,22 @@ TEST_CASE("an exact reduction gives the same bits on any number of threads") {
     own::run(method, two, b, xs[1], lc::jacobi(two), options);
     CHECK((xs[0] == xs[1]));
   }
+  std::vector xs(2, doubles(b.size()));
+  lc::cg(lc::transposed(one), b, xs[0], options);
+  lc::cg(lc::transposed(two), b, xs[1], options);
+  CHECK((xs[0] == xs[1]));
+}
+
+TEST_CASE("an exact guess converges at once, though its terms are far larger than b") {
+  constexpr std::size_t n = 40'000;
+  lc::triplets<double> entries(n, n);
+  doubles x;
+  for (std::size_t i = 0; i < n; ++i) {
+    entries.add(i, i, 2);
+    if (i != 0) entries.add(i, i - 1, -1);
+    if (i + 1 != n) entries.add(i, i + 1, -1);
+    x.push_back(static_cast<double>((i + 1) * (n - i)) / 2);
+  }
+  const lc::result r = lc::cg(matrix(entries), doubles(n, 1), x, {.rtol = 1e-8});
+  CHECK((r.converged() && r.iterations == 0 && r.residual == 0));
 }

@@ -74,6 +74,7 @@ TEST_CASE("a matrix is redistributed, copied, gathered and scattered") {
   const matrix moved(ranks::uneven(19, 1), ranks::uneven(13, 0), A);
   CHECK(moved.range_space() == ranks::uneven(19, 1));
   check_equal(matrix(moved), dense(all));
+  check_equal(matrix(moved, {.drop_tolerance = is_last() ? 1e-9 : 0}), dense(all));
   check_error([&] { matrix(ranks::uneven(19, 1), A); }, {"13 indices by a partition of 19"});
 
   const auto whole = lc::gather(moved, ranks::size() - 1);

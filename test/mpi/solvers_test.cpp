@@ -274,6 +274,28 @@ TEST_CASE("what an operator or a preconditioner throws on one rank reaches all, 
   CHECK(std::isfinite(lc::norm2(x)));
 }
 
+TEST_CASE("a preconditioner may decline to fuse on one rank, or throw where only that rank works") {
+  const matrix A(world(), ranks::dealt(lc::gallery::poisson5(8)));
+  const vector b = A.make_vector(1);
+  struct choosy {
+    decltype(lc::jacobi(A)) m;
+    void apply(std::span<const double> r, std::span<double> z) const { m.apply(r, z); }
+    bool apply_fused(const double* r, double* z, const lc::fused_work& work) const {
+      return !is_last() && m.apply_fused(r, z, work);
+    }
+  };
+  const lc::result r = lc::cg(A, b, A.make_vector(), choosy{lc::jacobi(A)});
+  CHECK((r.converged() && r.iterations == lc::cg(A, b, A.make_vector(), lc::jacobi(A)).iterations));
+
+  struct failing {
+    static void apply(std::span<const double> in, std::span<double> /*z*/) {
+      if (!in.empty()) throw lc::numeric_error("my own");
+    }
+  };
+  const auto M = lc::gathered(A, [](const auto&) { return failing{}; });
+  check_error<lc::numeric_error>([&] { lc::cg(A, b, A.make_vector(), M); }, {"my own"});
+}
+
 TEST_CASE("each rank's preconditioner is that of its diagonal block") {
   const auto entries = support::narrowed<double>(support::dominant(support::banded(21, 21, {-1, 1}), false));
   const matrix A(world(), ranks::dealt(entries));

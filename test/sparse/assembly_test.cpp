@@ -239,6 +239,8 @@ TEST_CASE("compressed rows that were filled wrongly are refused") {
   using rows = lc::compressed_rows<double>;
   const auto build = [](const rows& a) { return lc::matrix<lc::csr>(a).entries(); };
   CHECK(build({{2, 2, {0, 2, 3}, {0, 1, 1}}, {1, 2, 3}}) == 3);
+  CHECK_THROWS_WITH(build({{2, 2, {0, 1, 2}, {0, 1}}, {1, 2, 0, 0}}),
+                    Catch::Contains("a value for each entry"));
   rows large = lc::assemble(
       support::with_values<double>(support::banded(9000, 9000, {-1, 0, 1}), support::values::general, 1));
   std::swap(large.columns[large.offsets[6543]], large.columns[large.offsets[6543] + 1]);

@@ -115,6 +115,15 @@ TEST_CASE("a product with far more terms than entries takes room for its entries
   CHECK(std::ranges::count(square.values, double{order}) == order * order);
 }
 
+TEST_CASE("a sparse product keeps no room for its terms, and a matrix that was moved from is empty") {
+  plain a(rows_of(support::with_long_row(scattered(150, 150, 400), 0, 150)));
+  const std::size_t before = support::held_bytes();
+  const plain square = lc::multiply(a, a);
+  CHECK(support::held_bytes() - before < 3 * square.bytes());
+  const plain taker = std::move(a);
+  CHECK(lc::transpose(a).entries() == 0);  // NOLINT(*-use-after-move, *.Move)
+}
+
 TEST_CASE("a sparse product has the same bits on any number of threads") {
   const plain a = lc::scale(1.0 / 3, plain(rows_of(scattered(3000, 3000, 8))));
   const auto serial = lc::multiply(a, a, {.threads = 1}).to_rows();

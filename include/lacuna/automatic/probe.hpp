@@ -69,7 +69,9 @@ class probe {
     std::size_t slow = 0;
     const std::size_t samples = for_each_sample(home_.size(), [&](std::size_t i) {
       const T diagonal = a_->local().at(i, i);
-      slow += magnitude(diagonal - image_[i]) < convert<real_type>(0.96) * magnitude(diagonal) ? 0U : 1U;
+      const bool shrinks = magnitude(diagonal - image_[i]) < convert<real_type>(0.96) * magnitude(diagonal);
+      slow +=
+          shrinks && size_of(i) < real_type(3) * magnitude(diagonal) ? 0U : 1U;  // or large entries cancel
     });
     std::array totals{slow, samples};
     home_.sum(std::span<std::size_t>(totals));

@@ -91,12 +91,12 @@ struct buffer : std::vector<T, detail::buffer_allocator<T>> {
 
 namespace detail {
 
-/// Shortens `items` and gives up the rest. A long array hands its pages back to the system, and is not
-/// copied. A short one goes back to the heap, where the next finds its pages ready.
+/// Shortens `items` and gives up the rest. A long array that keeps a fair share hands its pages back to the
+/// system. Any other is copied, and goes back to the heap, where the next finds its pages ready.
 template <class T>
 void truncate_and_release(buffer<T>& items, std::size_t size) {
   items.resize(size);
-  if (items.capacity() * sizeof(T) < (std::size_t{16} << 20U)) {
+  if (items.capacity() * sizeof(T) < (std::size_t{16} << 20U) || size < items.capacity() / 8) {
     if (size < items.capacity() / 8 * 7) items = buffer<T>(items);
     return;
   }

@@ -107,7 +107,8 @@ class cycles {
       // exact zeros, so the product that measures those errors is spared where there are none.
       if (!watch_.meets_target(residual_) || !has_zero(r_)) return;
       const real_type noise = s_.a().residual_epsilon() * size_of_terms();
-      is_swamped_ = watch_.is_swamped_by(noise);
+      is_swamped_ =
+          watch_.is_swamped_by(noise) && (residual_ != 0 || watch_.is_drowned_by(noise) || !is_exact());
       if (is_swamped_) residual_ = noise;
     }
   }
@@ -126,6 +127,17 @@ class cycles {
     real_type anywhere = found ? 1 : 0;
     s_.home().max(std::span(&anywhere, 1));
     return anywhere != 0;
+  }
+
+  // Whether odd multiples of x and b, which round in other ways, leave no residual either. It overwrites r.
+  bool is_exact() {
+    for (int multiple = 3; multiple <= 9; multiple += 2) {
+      s_.domain().assign(d_, convert<T>(static_cast<double>(multiple)), x_);
+      s_.assign(r_, convert<T>(static_cast<double>(multiple)), b_);
+      s_.a().residual(r_.data, d_.data, r_.data);
+      if (s_.norm(r_) != 0) return false;
+    }
+    return true;
   }
 
   // About the norm of |A| |x|, from a product in which nothing cancels by design. It overwrites r.

@@ -97,7 +97,11 @@ class operator_ref_to final : public operator_ref<value_t<A>, space_t<A>> {
 
   void apply_each(std::span<const product<T>> all, batch_hook done) const override {
     if constexpr (Needs.several && requires { working_part(*a_).apply_each(all, done); }) {
-      working_part(*a_).apply_each(all, done);
+      if (this->guard(this->range, all[0].y(), [&] { working_part(*a_).apply_each(all, done); })) return;
+      for (std::size_t k = 0; k < all.size(); ++k) {
+        if (k != 0) std::copy_n(all[0].y(), this->range.size(), all[k].y());
+        if (done) done(k, 0, {0, this->range.size()});
+      }
     } else if constexpr (Needs.several) {
       apply_in_turn(*this, all, done);
     }
@@ -125,7 +129,9 @@ class operator_ref_to final : public operator_ref<value_t<A>, space_t<A>> {
 
  private:
   void subtract(const wide* b, const wide* x, wide* r) const {
-    exact_part(*a_).apply(product<wide>(wide(-1), x, wide(1), b, r).with_full_ghosts(), {});
+    exact_part(*a_).apply(
+        product<wide>(wide(-1), x, wide(1), b, r).with_full_ghosts().reproducibly(this->range.is_exact()),
+        {});
   }
 
   template <class From, class To>

@@ -40,6 +40,11 @@ class monitor {
 
   [[nodiscard]] bool meets_target(const Real& residual) const { return !(target_ < residual); }
 
+  /// Whether rounding errors of this size take well over half of b's digits, and could swallow whole terms.
+  [[nodiscard]] bool is_drowned_by(const Real& noise) const {
+    return Real(64) * square_root(std::numeric_limits<Real>::epsilon()) * b_norm_ < noise;
+  }
+
   /// Whether rounding errors of about half this size would exceed the target, and those of b itself.
   [[nodiscard]] bool is_swamped_by(const Real& noise) const {
     return is_finite(noise) &&

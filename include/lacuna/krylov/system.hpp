@@ -74,16 +74,14 @@ class krylov_system : public vector_passes<T, Space> {
   }
 
   /// For the loop that runs the method: the product that it waits for, and what goes with each chunk.
-  [[nodiscard]] product<T> wanted() const { return {gain_, x_.data, T(0), nullptr, y_.data}; }
+  [[nodiscard]] product<T> wanted() const { return product_of(x_, y_); }
   void finish_chunk(std::size_t part, index_range chunk) {
     if (work_) work_(part, chunk);
     this->take(std::span(inners_).first(inner_count_), part, chunk);
   }
 
   /// y = A^H x.
-  void multiply_adjoint(vec x, vec y) const {
-    a_->apply_adjoint(product<T>(gain_, x.data, T(0), nullptr, y.data).reproducibly(a_->range.is_exact()));
-  }
+  void multiply_adjoint(vec x, vec y) const { a_->apply_adjoint(product_of(x, y)); }
 
   /// A null space counts as a preconditioner, since it is projected out of each z.
   [[nodiscard]] bool is_preconditioned() const { return m_.apply != nullptr || null_ != nullptr; }
@@ -152,9 +150,16 @@ class krylov_system : public vector_passes<T, Space> {
     const fused_work both{before, wanted == with::norm_and_rho ? after : chunk_hook(),
                           this->home().threads()};
     changed out(*this, r, z);
-    out.has_z_ = may_fuse && null_ == nullptr && m_.apply_fused != nullptr &&
-                 m_.apply_fused(m_.object, r.data, z.data, both);
-    if (!out.has_z_) this->pass(before);
+    out.has_z_ = may_fuse && null_ == nullptr && m_.apply_fused != nullptr;
+    bool is_fused = false;
+    if (out.has_z_)
+      a_->guard(a_->domain, z.data, [&] { is_fused = m_.apply_fused(m_.object, r.data, z.data, both); });
+    if (!is_fused) this->pass(before);
+    // M may decline on some ranks only, and all must take the same sums.
+    if (out.has_z_ && !is_fused) {
+      (void)precondition(r, z);
+      if (both.after) this->pass(after);
+    }
     std::array<T, 2> sums{};
     const bool has_rho = out.has_z_ && both.after;
     if (wanted != with::nothing) this->partial().finish(std::span(sums).first(has_rho ? 2 : 1));
@@ -171,10 +176,11 @@ class krylov_system : public vector_passes<T, Space> {
     if (m_.apply_first_half == nullptr || null_ != nullptr)
       return change_chunks(work, r, z, with::norm_and_rho);
     this->pass(work);
-    m_.apply_first_half(m_.object, all_of(r), all_of(z), all_of(spare));
+    a_->guard(a_->domain, z.data,
+              [&] { m_.apply_first_half(m_.object, all_of(r), all_of(z), all_of(spare)); });
     this->pass({}, std::array{inner{r, r}, inner{z, spare}});
     this->partial().start(2);
-    m_.apply_second_half(m_.object, all_of(z));
+    a_->guard(a_->domain, z.data, [&] { m_.apply_second_half(m_.object, all_of(z)); });
     const auto sums = this->template await_sums<2>();
     changed out(*this, r, z);
     out.square_ = sums[0];
@@ -190,6 +196,10 @@ class krylov_system : public vector_passes<T, Space> {
   }
 
  private:
+  [[nodiscard]] product<T> product_of(vec x, vec y) const {
+    return product<T>(gain_, x.data, T(0), nullptr, y.data).reproducibly(a_->range.is_exact());
+  }
+
   void want(vec x, vec y, chunk_hook work, std::span<const inner<T>> inners) {
     x_ = x;
     y_ = y;

@@ -129,9 +129,10 @@ class coupling {
   }
 
   /// What the transpose adds to each ghost's element of y.
-  std::span<const T> multiply_transposed(const T* x, bool conjugated) {
-    for (std::size_t k = 0; k < sums_.size(); ++k) sums_[k] = x[rows_[k] - first_row_];
-    block_.apply_transposed({sums_.data(), ghost_sums_.data()}, conjugated);
+  std::span<const T> multiply_transposed(const product<T>& p, bool conjugated) {
+    for (std::size_t k = 0; k < sums_.size(); ++k) sums_[k] = p.x()[rows_[k] - first_row_];
+    block_.apply_transposed(product<T>(sums_.data(), ghost_sums_.data()).reproducibly(p.is_reproducible()),
+                            conjugated);
     return ghost_sums_;
   }
 

@@ -76,7 +76,9 @@ class distributed_matrix<Format, Precision, Comm, Reduce>
 
   distributed_matrix(const distributed_matrix& other, const matrix_options& options)
       : distributed_matrix(other.rows_, other.cols_, options) {
-    if (options.drop_tolerance != 0) {
+    std::size_t dropping = options.drop_tolerance != 0 ? 1 : 0;
+    rows_.max(std::span(&dropping, 1));
+    if (dropping != 0) {
       build(collect(other), options);
       return;
     }
@@ -179,7 +181,7 @@ class distributed_matrix<Format, Precision, Comm, Reduce>
   void apply_transposed(const product<T>& p, bool conjugated) const {
     const detail::computing timer(rows_.group().counters());
     halo_->send_back(
-        coupling_.multiply_transposed(p.x(), conjugated), [&] { local_.apply_transposed(p, conjugated); },
+        coupling_.multiply_transposed(p, conjugated), [&] { local_.apply_transposed(p, conjugated); },
         [p](std::size_t i, const T& value) { p.add(i, value); });
   }
 

@@ -4,6 +4,7 @@
 #include <optional>
 #include <utility>
 
+#include <lacuna/core/held_failure.hpp>
 #include <lacuna/dataflow/workspaces.hpp>
 #include <lacuna/precond/local_solver.hpp>
 #include <lacuna/sparse/row_algebra.hpp>
@@ -73,8 +74,11 @@ class gathered_preconditioner {
     scratch_.lend(
         [&](buffer<T>& both) {
           there_->apply({local.r.data(), both.data()});
-          solve(std::span(both).first(size), std::span(both).last(size));
+          detail::held_failure failure;  // the others wait for z
+          if (!failure.attempt([&] { solve(std::span(both).first(size), std::span(both).last(size)); }))
+            std::ranges::fill(both, detail::convert<T>(std::nan("")));
           back_->apply({both.data() + size, local.z.data()});
+          failure.rethrow();
         },
         2 * size);
   }

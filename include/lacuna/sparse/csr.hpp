@@ -83,6 +83,7 @@ struct csr {
 
     /// The pattern that it was built from, for `cols` columns. With `values()` it spares conversions a walk.
     [[nodiscard]] sparsity pattern(std::size_t cols, std::size_t threads) const {
+      if (offsets_.empty()) return {.cols = cols};  // moved from
       sparsity a{.rows = offsets_.size() - 1, .cols = cols, .columns = buffer<local_index>(values_.size())};
       detail::copy_into(a.offsets, offsets_, threads);
       columns_.expand_into(a, threads);

@@ -95,8 +95,8 @@ compressed_rows<T> multiply_rows(const compressed_rows<T>& a, const compressed_r
   // A thread needs a sum for each column of `b`, so there are only as many as the terms outweigh that.
   const std::size_t parts = parts_for(before.back(), std::min(threads, 1 + 4 * before.back() / (b.cols + 1)));
   const std::vector<std::size_t> cuts = balanced_cuts(std::span<const std::size_t>(before), parts, 1);
-  // Room for every term takes no memory until it is written, and spares a count unless it is vast.
-  constexpr std::size_t vast = std::size_t{1} << 26U;
+  // Room for every plain term takes no memory until it is written, and spares a count unless it is vast.
+  constexpr std::size_t vast = std::is_trivially_copyable_v<T> ? std::size_t{1} << 26U : 0;
   std::vector<index_range> written(parts);
   for_each_part(parts, [&](std::size_t part) {
     const index_range rows{cuts[part], cuts[part + 1]};

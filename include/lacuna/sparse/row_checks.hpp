@@ -35,8 +35,8 @@ inline bool rows_are_valid(const sparsity& a, index_range rows) {
 
 /// Throws, naming the row, unless a user's arrays are compressed rows.
 inline void require_valid_rows(const sparsity& a, std::size_t values, std::size_t threads) {
-  if (a.offsets.size() != a.rows + 1 || a.offsets[0] != 0 || a.columns.size() < a.entries() ||
-      values < a.entries()) {
+  if (a.offsets.size() != a.rows + 1 || a.offsets[0] != 0 || a.columns.size() != a.entries() ||
+      values != a.entries()) {
     fail<argument_error>(a.rows, " compressed rows need ", a.rows + 1,
                          " offsets from 0, and a column and a value for each entry");
   }

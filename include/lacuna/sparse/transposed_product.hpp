@@ -9,8 +9,8 @@
 
 namespace lacuna::inline LACUNA_ABI::detail {
 
-/// Each thread adds its rows to sums of its own, for the columns that they reach. Those take no memory until
-/// the first product, and are added up in the order of the rows.
+/// Each thread adds its rows to sums of its own, for the columns that they reach. Those are reserved at
+/// set-up and first touched by a product, and are added up in the order of the rows.
 template <number T>
 class transposed_product {
  public:
