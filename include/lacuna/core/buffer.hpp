@@ -83,7 +83,7 @@ struct buffer : std::vector<T, detail::buffer_allocator<T>> {
   buffer(const buffer& other) : base(other.size()) { std::copy_n(other.data(), other.size(), this->data()); }
   buffer(buffer&&) noexcept = default;
   buffer& operator=(const buffer& other) {
-    *this = buffer(other);
+    base::operator=(buffer(other));
     return *this;
   }
   buffer& operator=(buffer&&) noexcept = default;
