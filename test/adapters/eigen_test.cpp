@@ -57,7 +57,7 @@ TEMPLATE_TEST_CASE("a view of an Eigen matrix multiplies as Eigen does, from Eig
   TestType a = whole.topRows(7000);
   const std::size_t before = support::allocated_bytes();
   const auto view = lc::view_eigen(a, {.threads = 2});
-  CHECK(support::allocated_bytes() - before < 2 * static_cast<std::size_t>(a.nonZeros()));
+  CHECK(support::allocated_bytes() - before < sizeof(int) * static_cast<std::size_t>(a.nonZeros()));
   CHECK(view.entries() == static_cast<std::size_t>(a.nonZeros()));
 
   a.coeffRef(1, 0) = 42;

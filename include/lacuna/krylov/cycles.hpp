@@ -129,12 +129,20 @@ class cycles {
     return anywhere != 0;
   }
 
-  // Whether odd multiples of x and b, which round in other ways, leave no residual either. It overwrites r.
+  // Whether odd multiples of x and b, which round in other ways, leave no residual either. The large elements
+  // of x go first, since their terms could swallow the others. It overwrites r.
   bool is_exact() {
-    for (int multiple = 3; multiple <= 9; multiple += 2) {
-      s_.domain().assign(d_, convert<T>(static_cast<double>(multiple)), x_);
-      s_.assign(r_, convert<T>(static_cast<double>(multiple)), b_);
-      s_.a().residual(r_.data, d_.data, r_.data);
+    const real_type large = largest_in(s_.domain().home(), x_.data) / 1024;
+    for (const double odd : {3, 5, 7, 9}) {
+      const auto multiple = convert<real_type>(odd);
+      s_.assign(r_, T(multiple), b_);
+      for (const bool takes_large : {true, false}) {
+        s_.domain().pass([&](std::size_t, index_range chunk) {
+          for (std::size_t i = chunk.first; i < chunk.last; ++i)
+            d_.data[i] = (large < magnitude(x_.data[i])) == takes_large ? x_.data[i] * multiple : T(0);
+        });
+        s_.a().residual(r_.data, d_.data, r_.data);
+      }
       if (s_.norm(r_) != 0) return false;
     }
     return true;

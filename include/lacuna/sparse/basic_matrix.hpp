@@ -48,6 +48,9 @@ inline outline aligned(outline shape, std::size_t granule) {
 /// result of `view_csr` and `view_bcsr`. Its const members are safe to call from several threads at once.
 template <class Storage, number T>
 class basic_matrix : public vector_maker<basic_matrix<Storage, T>, std::vector<T>> {
+  static constexpr bool is_by_columns =
+      requires(const Storage& s, const product<T>& p) { s.multiply_transposed(index_range{}, p); };
+
  public:
   using value_type = T;
 
@@ -55,7 +58,7 @@ class basic_matrix : public vector_maker<basic_matrix<Storage, T>, std::vector<T
       : shape_(detail::aligned(std::move(shape), stored.granule())),
         stored_(std::move(stored)),
         scale_(scale),
-        transposed_(shape_.cuts, cols(), entries(),
+        transposed_(shape_.cuts, cols(), is_by_columns && !complex_number<T> ? 0 : entries(),
                     [&](index_range some) { return stored_.columns_of(some); }) {}
 
   [[nodiscard]] std::size_t rows() const { return shape_.rows(); }
@@ -160,7 +163,7 @@ class basic_matrix : public vector_maker<basic_matrix<Storage, T>, std::vector<T
     const product<T> scaled = for_storage(p);
     const auto by_rows = [&](auto read) { transposed_.run(stored_, {0, rows()}, scaled, read); };
     if (complex_number<T> && conjugated) return by_rows(detail::value_reader<T, complex_number<T>>{});
-    if constexpr (requires { storage().multiply_transposed(index_range{}, scaled); }) {
+    if constexpr (is_by_columns) {
       const std::size_t granule = stored_.granule();
       detail::for_each_share(
           detail::divide_up(cols(), granule), shape_.parts(), [&](std::size_t, index_range some) {
