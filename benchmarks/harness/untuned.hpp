@@ -140,7 +140,8 @@ inline entries inactive(double rows) {
   std::ranges::sort(ordered);
   const auto is_active = [&](std::size_t cell) { return diagonal[cell] >= ordered[ordered.size() / 4]; };
   std::vector<std::size_t> number{0};
-  for (std::size_t cell = 0; cell < cells.cells(); ++cell) number.push_back(number.back() + is_active(cell));
+  for (std::size_t cell = 0; cell < cells.cells(); ++cell)
+    number.push_back(number.back() + (is_active(cell) ? 1 : 0));
 
   const std::size_t plane = cells.nx * cells.ny;
   const std::size_t wells = (plane + 198) / 199;
