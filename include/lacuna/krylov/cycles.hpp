@@ -114,7 +114,8 @@ class cycles {
   }
 
   void judge(std::optional<cycle_end> last) {
-    end_ = watch_.judge(residual_, is_swamped_ ? cycle_end::stalled : last);
+    if (is_swamped_) last = cycle_end::stalled;
+    end_ = watch_.judge(residual_, last);
   }
 
   [[nodiscard]] bool has_zero(vec r) {
