@@ -51,7 +51,7 @@ findings inspect_operation(const job& job, const std::vector<T>& y) {
   const auto times = [&](const exact& v, bool bound) {
     exact sums(a.rows);
     a.for_each_entry(0, a.rows, [&](std::size_t i, std::size_t j, double value) {
-      const std::complex<double> entry(value_as<T>(i, j, factor * value));
+      const auto entry = std::complex<double>(value_as<T>(i, j, factor * value));
       if (turned) std::swap(i, j);
       const auto term = solved && j > i ? 0 : entry * v[j];
       sums[i] += bound ? std::abs(term.real()) + std::abs(term.imag()) : term;
